@@ -1,0 +1,1 @@
+"""Media and text turned into words that keep their place and time."""

@@ -1,0 +1,1 @@
+"""Topic inference: arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""Decoding, and previews that browsers can play."""

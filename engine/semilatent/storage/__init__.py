@@ -1,0 +1,1 @@
+"""Collections, labels and runs on disk, and readers for outside formats."""

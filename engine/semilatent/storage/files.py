@@ -1,0 +1,65 @@
+"""Whole-or-absent writes, and the format version that every stored file carries."""
+
+import json
+import os
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from semilatent.errors import SemilatentError
+
+FORMAT = 1
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a temporary name with the same suffix, which becomes `path` if all goes well."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
+    try:
+        yield temporary
+        with temporary.open("rb+") as written:
+            os.fsync(written.fileno())
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def check_format(found: int, path: Path) -> None:
+    """Refuse a file that a later release wrote."""
+    if found > FORMAT:
+        raise SemilatentError(
+            f"{path} has format {found}, and this release reads up to {FORMAT}: upgrade Semilatent."
+        )
+
+
+def write_json(path: Path, content: Mapping[str, Any]) -> None:
+    with replacing(path) as temporary:
+        text = json.dumps({"format": FORMAT, **content}, ensure_ascii=False, indent=1)
+        temporary.write_text(text, encoding="utf-8")
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    try:
+        content = json.loads(path.read_text(encoding="utf-8"))
+        found = content.pop("format")
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise SemilatentError(f"{path} is damaged: {error}") from error
+    check_format(found, path)
+    return content
+
+
+def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
+    with replacing(path) as temporary:
+        np.savez(temporary, allow_pickle=False, format=FORMAT, **arrays)
+
+
+def read_arrays(path: Path, *names: str) -> dict[str, np.ndarray]:
+    """The named arrays of an npz file, or all of them."""
+    with np.load(path, allow_pickle=False) as stored:
+        check_format(int(stored["format"]), path)
+        return {name: stored[name] for name in names or stored.files if name != "format"}

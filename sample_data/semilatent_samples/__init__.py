@@ -1,0 +1,1 @@
+"""Two small collections, in the format that users bring."""
