@@ -1,0 +1,19 @@
+"""The largest sources that import accepts. docs/input.md states them."""
+
+from semilatent.errors import SemilatentError
+
+ITEMS = 1_000_000
+COLUMNS = 10_000
+TABLE_BYTES = 1 << 30
+TABLE_CELLS = 100_000_000
+CELL_CHARACTERS = 1_000_000
+ATTRIBUTES = 10_000
+ATTRIBUTE_VALUES = 250_000_000
+HISTOGRAM_WORDS = 1_000_000
+HISTOGRAM_BYTES = 8 << 30
+ZIP_BYTES = 100 << 30
+
+
+def check(what: str, found: int, limit: int) -> None:
+    if found > limit:
+        raise SemilatentError(f"Too many {what}: {found:,}, and the limit is {limit:,}.")

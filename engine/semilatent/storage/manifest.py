@@ -1,0 +1,134 @@
+"""collection.json, which names the files that make up a collection, and the table of items.
+
+An import writes new files first and replaces the manifest last, so readers see all of it or none.
+"""
+
+import hashlib
+import os
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from semilatent.storage.files import read_arrays, read_json, write_arrays, write_json
+from semilatent.storage.parquet import read_table, reading, write_table
+
+MANIFEST = "collection.json"
+LOCK = "import.lock"
+METADATA_PREFIX = "meta:"
+KEY_COLUMNS = {"media": "media_key", "text": "text_key", "counts": "id_key"}
+
+ITEM_SCHEMA = pa.schema(
+    {
+        "id": pa.string(),
+        "file": pa.string(),
+        "start": pa.float64(),
+        "end": pa.float64(),
+        "split": pa.string(),
+        "group": pa.string(),
+        "text": pa.string(),
+        "kind": pa.string(),
+        "duration": pa.float64(),
+        "width": pa.int32(),
+        "height": pa.int32(),
+        "has_sound": pa.bool_(),
+        "playable": pa.bool_(),
+        "given_group": pa.string(),  # The source's own cell
+        "root": pa.int32(),  # Which of the manifest's roots holds the file; -1 for no file
+        "path": pa.string(),  # From that root, as the file system spells it
+        "file_key": pa.int64(),
+        "media_key": pa.int64(),
+        "text_key": pa.int64(),
+        "id_key": pa.int64(),
+    }
+)
+
+
+@dataclass(frozen=True)
+class Modality:
+    """One kind of word, and the version of the codebook that defines its words."""
+
+    name: str
+    n_words: int
+    codebook: str
+    has_places: bool
+    origin: str = "counts"  # What its words are made from: "media", "text" or ready-made "counts"
+
+
+@dataclass(frozen=True)
+class Root:
+    """A folder of media, known by two paths so that either it or the collection may move."""
+
+    absolute: str | None  # None for a folder within the collection
+    relative: str | None  # From the collection; None on another drive
+
+    @classmethod
+    def of(cls, folder: Path, collection: Path) -> "Root":
+        same_drive = folder.anchor == collection.anchor
+        relative = Path(os.path.relpath(folder, collection)).as_posix() if same_drive else None
+        return cls(None if folder.is_relative_to(collection) else str(folder), relative)
+
+    def find(self, path: str, collection: Path) -> Path | None:
+        for folder in (self.absolute, self.relative):
+            if folder is not None and os.path.isfile(file := collection / folder / path):  # noqa: PTH113 (never raises)
+                return file.resolve()
+        return None
+
+
+@dataclass
+class Manifest:
+    generation: int = 0  # Names the table of items
+    roots: list[Root] = field(default_factory=list)
+    modalities: dict[str, Modality] = field(default_factory=dict)
+    word_shards: dict[str, list[str]] = field(default_factory=dict)  # By codebook version
+    media_shards: list[str] = field(default_factory=list)
+    skipped: list[dict[str, str]] = field(default_factory=list)  # id, reason, source
+
+    @classmethod
+    def read(cls, collection: Path) -> "Manifest":
+        with reading(collection / MANIFEST):
+            stored = read_json(collection / MANIFEST)
+            return cls(
+                int(stored["generation"]),
+                [Root(**root) for root in stored["roots"]],
+                {name: Modality(**entry) for name, entry in dict(stored["modalities"]).items()},
+                stored["word_shards"],
+                stored["media_shards"],
+                stored["skipped"],
+            )
+
+    def write(self, collection: Path) -> None:
+        write_json(collection / MANIFEST, asdict(self))
+
+
+def items_path(collection: Path, generation: int) -> Path:
+    return collection / "items" / f"{generation}.parquet"
+
+
+def read_items(collection: Path, generation: int) -> pd.DataFrame:
+    """The columns of ITEM_SCHEMA, then the metadata columns under METADATA_PREFIX."""
+    return read_table(items_path(collection, generation)).to_pandas()
+
+
+def write_items(collection: Path, generation: int, items: pd.DataFrame) -> None:
+    metadata = [(name, pa.string()) for name in items if name.startswith(METADATA_PREFIX)]
+    table = pa.Table.from_pandas(items, pa.schema([*ITEM_SCHEMA, *metadata]), preserve_index=False)
+    write_table(items_path(collection, generation), table)
+
+
+def write_codebook(collection: Path, modality: str, arrays: Mapping[str, np.ndarray]) -> str:
+    """Store a codebook under a version that depends on its content alone."""
+    digest = hashlib.blake2b(modality.encode(), digest_size=8)
+    for name in sorted(arrays):
+        digest.update(name.encode() + np.asarray(arrays[name]).tobytes())
+    write_arrays(collection / "codebooks" / f"{digest.hexdigest()}.npz", arrays)
+    return digest.hexdigest()
+
+
+def read_codebook(collection: Path, version: str) -> dict[str, np.ndarray]:
+    path = collection / "codebooks" / f"{version}.npz"
+    with reading(path):
+        return read_arrays(path)
