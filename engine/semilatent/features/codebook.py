@@ -1,0 +1,126 @@
+"""Vocabularies of media words: k-means on the principal components of descriptors."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy import sparse
+
+from semilatent.errors import SemilatentError
+from semilatent.features import colour, mfcc, sift, stip
+from semilatent.features.descriptors import Family
+from semilatent.parallel import run_all, serial_blas
+
+SAMPLE_SIZE = 100_000
+
+RECIPES = {"sift": sift.RECIPE, "stip": stip.RECIPE, "mfcc": mfcc.RECIPE, "colour": colour.RECIPE}
+
+_PASSES = 6
+_DESCRIPTORS_PER_WORD = 12  # With fewer in the sample, the vocabulary shrinks.
+_CHUNK = 8192  # Rows per task.
+_BLOCK = 256  # Rows whose scores stay in the cache.
+
+
+@dataclass(frozen=True)
+class _Quantiser:
+    """The words of one family: mean (d,), projection (d, components), centres (words, same)."""
+
+    mean: np.ndarray
+    projection: np.ndarray
+    centres: np.ndarray
+
+    def __call__(self, vectors: np.ndarray) -> np.ndarray:
+        return _nearest(self.centres, (vectors.astype(np.float32) - self.mean) @ self.projection)
+
+
+@dataclass(frozen=True)
+class Codebook:
+    """Turns one modality's descriptors into word numbers."""
+
+    modality: str
+    recipe: int
+    _quantisers: tuple[_Quantiser, ...]
+
+    @classmethod
+    def fit(cls, modality: str, sample: np.ndarray, seed: int = 0) -> "Codebook":
+        """Learn the words from (n, d) descriptors, of which `SAMPLE_SIZE` are enough."""
+        if not len(sample):
+            raise SemilatentError(f"There are no {modality} descriptors to learn words from.")
+        recipe, rng = RECIPES[modality], np.random.default_rng(seed)
+        with serial_blas():
+            quantisers = tuple(
+                _fit_family(sample[sample[:, 0] == number, 1:], family, rng)
+                for number, family in enumerate(recipe.families)
+            )
+        return cls(modality, recipe.version, quantisers)
+
+    @property
+    def n_words(self) -> int:
+        return sum(len(quantiser.centres) for quantiser in self._quantisers)
+
+    def quantise(self, vectors: np.ndarray) -> np.ndarray:
+        """(n,) int32: the word of each descriptor."""
+        if self.recipe != RECIPES[self.modality].version:
+            raise SemilatentError(
+                f"The {self.modality} words were learnt by another release of Semilatent (recipe "
+                f"{self.recipe}). Use that release, or import the media into a new collection."
+            )
+        words, first = np.zeros(len(vectors), np.int32), 0
+        with serial_blas():
+            for number, quantiser in enumerate(self._quantisers):
+                rows = np.flatnonzero(vectors[:, 0] == number)
+                for start in range(0, len(rows), _CHUNK):
+                    chunk = rows[start : start + _CHUNK]
+                    words[chunk] = first + quantiser(vectors[chunk, 1:])
+                first += len(quantiser.centres)
+        return words
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        """All that `from_arrays` needs."""
+        arrays = {"modality": np.array(self.modality), "recipe": np.array(self.recipe)}
+        for number, quantiser in enumerate(self._quantisers):
+            arrays |= {f"{name}_{number}": array for name, array in vars(quantiser).items()}
+        return arrays
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Codebook":
+        quantisers = tuple(
+            _Quantiser(*(arrays[f"{name}_{number}"] for name in ("mean", "projection", "centres")))
+            for number in range(sum(name.startswith("centres_") for name in arrays))
+        )
+        return cls(str(arrays["modality"]), int(arrays["recipe"]), quantisers)
+
+
+def _fit_family(sample: np.ndarray, family: Family, rng: np.random.Generator) -> _Quantiser:
+    points = sample.astype(np.float32) if len(sample) else np.zeros((1, sample.shape[1]), "f4")
+    mean = points.mean(axis=0, dtype=np.float64).astype(np.float32)
+    points -= mean
+    variances, axes = np.linalg.eigh((points.T @ points).astype(np.float64) / len(points))
+    variances, axes = variances[::-1][: family.n_components], axes[:, ::-1]
+    scales = (variances.clip(0) + 1e-3 * variances[0] + 1e-6) ** (-family.whitening / 2)
+    projection = (axes[:, : len(scales)] * scales).astype(np.float32)
+    n_words = min(family.n_words, max(1, len(points) // _DESCRIPTORS_PER_WORD))
+    return _Quantiser(mean, projection, _k_means(points @ projection, n_words, rng))
+
+
+def _k_means(points: np.ndarray, n_centres: int, rng: np.random.Generator) -> np.ndarray:
+    """Lloyd's passes from distinct random points. Centres that win no point are dropped."""
+    candidates = points[rng.permutation(len(points))[: 20 * n_centres]]
+    distinct = np.unique(candidates.round(2), axis=0, return_index=True)[1]
+    centres = candidates[np.sort(distinct)[:n_centres]]
+    chunks = [points[start : start + _CHUNK] for start in range(0, len(points), _CHUNK)]
+    for _ in range(_PASSES):
+        nearest = np.concatenate(run_all(partial(_nearest, centres), chunks))
+        members = sparse.csr_array((np.ones(len(points), "f4"), (nearest, np.arange(len(points)))))
+        sizes = np.bincount(nearest)
+        centres = ((members @ points)[sizes > 0] / sizes[sizes > 0, None]).astype(np.float32)
+    return centres
+
+
+def _nearest(centres: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """The closest centre maximises point · centre − |centre|² / 2: one matrix product."""
+    weights = np.vstack([centres.T, -0.5 * (centres**2).sum(axis=1)])
+    padded = np.hstack([points, np.ones((len(points), 1), np.float32)])
+    blocks = range(0, len(points), _BLOCK)
+    return np.concatenate([(padded[i : i + _BLOCK] @ weights).argmax(axis=1) for i in blocks])

@@ -1,0 +1,75 @@
+"""What every extractor returns, and how it asks to be quantised."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass
+class Descriptors:
+    """Local descriptors, and where and when each occurs.
+
+    `vectors` is (n, d). Column 0 is the descriptor's family: a modality may describe its places
+    in several ways, and each way has its own part of the vocabulary.
+
+    `places` is (n, 4) float32: x and y of the centre as fractions of the upright frame's width
+    and height, the patch's side as a fraction of the frame's shorter side, and seconds in the
+    file. Time is 0 in an image; x, y and size are 0 in a sound.
+    """
+
+    vectors: np.ndarray
+    places: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.vectors)
+
+    def thinned(self, limit: int, seed: int = 0) -> "Descriptors":
+        """At most `limit` of them, in order. A regular stride would beat against the grid."""
+        if len(self) <= limit:
+            return self
+        kept = np.sort(np.random.default_rng(seed).choice(len(self), limit, replace=False))
+        return Descriptors(self.vectors[kept], self.places[kept])
+
+
+@dataclass(frozen=True)
+class Family:
+    """How one family of descriptors becomes words."""
+
+    n_words: int
+    n_components: int  # Principal components that are kept.
+    whitening: float = 0.0  # 0 keeps their variances, 1 makes them equal.
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """An extractor's families. `version` rises whenever its descriptors change meaning."""
+
+    version: int
+    families: tuple[Family, ...]
+
+
+def joined(parts: Iterable[Descriptors]) -> Descriptors:
+    """All of them as one."""
+    filled = [part for part in parts if len(part)]
+    if not filled:
+        return Descriptors(np.empty((0, 1), np.uint8), np.empty((0, 4), np.float32))
+    return Descriptors(
+        np.concatenate([part.vectors for part in filled]),
+        np.concatenate([part.places for part in filled]),
+    )
+
+
+def grid_places(rows: int, columns: int, side: int, step: int = 1) -> np.ndarray:
+    """(n, 4) places, row by row, of the squares of `side` cells in a frame of rows × columns."""
+    y, x = np.mgrid[0 : rows - side + 1 : step, 0 : columns - side + 1 : step] + side / 2
+    places = np.zeros((x.size, 4), np.float32)
+    places[:, 0], places[:, 1] = x.ravel() / columns, y.ravel() / rows
+    places[:, 2] = side / min(rows, columns)
+    return places
+
+
+def grid_shape(picture: np.ndarray, cells: float, at_least: int) -> tuple[int, int]:
+    """(rows, columns) of a grid of near-square cells over the picture, about cells² in all."""
+    stretch = float(np.clip(np.sqrt(picture.shape[1] / picture.shape[0]), 1 / 4, 4))
+    return max(at_least, round(cells / stretch)), max(at_least, round(cells * stretch))

@@ -1,0 +1,35 @@
+"""The kinds of word, and which media have them."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from semilatent.media.probe import MediaInfo
+
+Sense = Literal["seen", "moving", "heard", "text", "other"]
+
+MEDIA_MODALITIES = ("sift", "stip", "mfcc", "colour")
+
+_SENSES: dict[str, Sense] = {
+    "sift": "seen",
+    "colour": "seen",
+    "stip": "moving",
+    "mfcc": "heard",
+    "text": "text",
+}
+
+
+def sense_of(name: str) -> Sense:
+    """How a modality is perceived. Ready-made histograms with other names are "other"."""
+    return _SENSES.get(name.lower(), "other")
+
+
+def applies(modality: str, info: MediaInfo) -> bool:
+    """Whether such a file can have words of this modality."""
+    sense = sense_of(modality)
+    return (
+        (sense == "seen" and info.kind != "sound")
+        or (sense == "moving" and info.kind == "video")
+        or (sense == "heard" and info.has_sound)
+    )
