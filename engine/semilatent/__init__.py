@@ -1,1 +1,27 @@
-"""Semilatent."""
+"""Semilatent: explore collections whose labels are few, incomplete or wrong.
+
+Names load on first use, so that importing the package costs nothing.
+"""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "Collection": "storage.collection",
+    "M2LATM": "models.m2latm",
+    "Run": "storage.run",
+    "SemilatentError": "errors",
+    "Settings": "storage.run",
+    "export_labels": "workflows.exporting",
+    "import_source": "workflows.importing",
+    "predict": "workflows.predicting",
+    "train": "workflows.training",
+}
+
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'semilatent' has no attribute {name!r}")
+    return getattr(import_module(f"semilatent.{_HOMES[name]}"), name)

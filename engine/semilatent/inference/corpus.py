@@ -1,0 +1,63 @@
+"""Histograms cut into chunks that depend on the data alone, never on the number of workers."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from scipy import sparse
+
+Matrix = np.ndarray | sparse.csr_array
+
+DENSE_FROM = 0.12  # the share of non-zero cells from which matrix products beat gathering
+DENSE_CHUNK_ROWS = 200
+SPARSE_CHUNK_ENTRIES = 10_000
+
+
+def best_layout(counts: Matrix) -> Matrix:
+    """The same numbers as float32, dense or sparse, whichever multiplies faster."""
+    is_sparse = not isinstance(counts, np.ndarray)
+    filled = counts.count_nonzero() if is_sparse else np.count_nonzero(counts)  # type: ignore[union-attr]
+    if filled < DENSE_FROM * counts.shape[0] * counts.shape[1]:
+        return sparse.csr_array(counts, dtype=np.float32)
+    return np.ascontiguousarray(densify(counts), dtype=np.float32)
+
+
+def densify(matrix: Matrix) -> np.ndarray:
+    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+
+
+def row_totals(counts: Matrix) -> np.ndarray:
+    return np.asarray(counts.sum(axis=1)).ravel()
+
+
+def scale_rows(counts: Matrix, factors: np.ndarray) -> Matrix:
+    scaled = counts * factors.astype(np.float32)[:, None]
+    return scaled if isinstance(scaled, np.ndarray) else sparse.csr_array(scaled)
+
+
+def row_blocks(n_rows: int, size: int) -> list[slice]:
+    """Nearly equal runs of rows, none longer than `size`; an even number if more than one."""
+    n_blocks = -(-n_rows // size)
+    n_blocks += n_blocks > 1 and n_blocks % 2
+    edges = np.linspace(0, n_rows, max(n_blocks, 1) + 1).astype(int)
+    return [slice(start, stop) for start, stop in pairwise(edges)]
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """One modality's float32 histograms, as (rows, counts) chunks."""
+
+    chunks: list[tuple[slice, Matrix]]
+    lengths: np.ndarray  # (n_items,) words in each item
+    n_words: int
+
+    @classmethod
+    def of(cls, counts: Matrix) -> "Corpus":
+        n_items, n_words = counts.shape
+        size = DENSE_CHUNK_ROWS
+        if not isinstance(counts, np.ndarray):
+            # Each chunk returns n_words statistics, so it must hold enough work to pay for them.
+            entries = max(SPARSE_CHUNK_ENTRIES, 2 * n_words, counts.nnz // 64)
+            size = max(1, entries * n_items // max(counts.nnz, 1))
+        chunks = [(rows, counts[rows]) for rows in row_blocks(n_items, size)]
+        return cls(chunks, row_totals(counts), n_words)

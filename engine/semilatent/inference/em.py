@@ -1,0 +1,93 @@
+"""Variational EM for one modality's topics.
+
+Each pass updates every item once and keeps its counts for the next, which reaches a given fit in
+far less time than converging each item on every pass. Both updates are multiplicative, so momentum
+is applied to their logarithms, and dropped for a while whenever it lowers the objective.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from semilatent.inference.corpus import Corpus
+from semilatent.inference.estep import cold_start, e_step
+
+CHECK_EVERY = 10  # passes between looks at the objective, which costs about a pass
+MOMENTUM = 0.9
+LARGEST_STEP = 2.0  # no factor of momentum goes beyond this, up or down
+
+
+@dataclass(frozen=True)
+class TopicFit:
+    word_topics: np.ndarray  # (n_words, n_topics) β transposed; columns sum to 1
+    item_counts: np.ndarray  # (n_items, n_topics) γ − α, under the prior that was given
+    objective: list[float]  # per word: the bound plus η Σ log β, at every check
+    n_passes: int
+
+
+def normalise_topics(word_counts: np.ndarray, eta: float) -> np.ndarray:
+    """The M-step."""
+    smoothed = word_counts + np.float32(eta)
+    smoothed /= smoothed.sum(axis=0)
+    return smoothed
+
+
+def random_topics(corpus: Corpus, n_topics: int, rng: np.random.Generator) -> np.ndarray:
+    """The corpus's word frequencies times Gamma(2) noise."""
+    frequencies = np.zeros(corpus.n_words, np.float32)
+    for _, counts in corpus.chunks:
+        frequencies += counts.sum(axis=0)
+    noise = rng.standard_gamma(2.0, (corpus.n_words, n_topics), dtype=np.float32)
+    return normalise_topics(frequencies[:, None] * noise, 1e-3)
+
+
+def fit_topics(
+    corpus: Corpus,
+    alpha: np.ndarray,
+    word_topics: np.ndarray,
+    *,
+    eta: float,
+    max_passes: int,
+    tolerance: float = 0.0,
+    momentum: float = MOMENTUM,
+    start: np.ndarray | None = None,
+    on_pass: Callable[[int], None] = lambda done: None,
+) -> TopicFit:
+    """Improve `word_topics` until a pass gains less than `tolerance` nats a word.
+
+    With `momentum=0` this is plain EM, which never lowers the objective.
+    """
+    item_counts = cold_start(corpus.lengths, alpha) if start is None else start
+    ahead_items, ahead_words = item_counts, word_topics
+    n_tokens = max(float(corpus.lengths.sum()), 1.0)
+    objective: list[float] = []
+    streak = done = 0
+    for done in range(1, max_passes + 1):
+        check = done % CHECK_EVERY == 0 and done < max_passes
+        step = e_step(corpus, ahead_words, alpha, start=ahead_items, statistics=True, bound=check)
+        gain = np.inf
+        if check:
+            penalty = eta * float(np.log(ahead_words).sum(dtype=np.float64))
+            objective.append((step.bound + penalty) / n_tokens)
+            gain = (objective[-1] - objective[-2]) / CHECK_EVERY if objective[1:] else gain
+        streak = 0 if gain < 0 else streak + 1
+        strength = min(momentum, max(streak - 1, 0) / (streak + 2))
+        improved = normalise_topics(step.word_counts, eta)
+        ahead_items = _extrapolate(step.item_counts, item_counts, strength)
+        ahead_words = _extrapolate(improved, word_topics, strength)
+        ahead_words /= ahead_words.sum(axis=0)
+        item_counts, word_topics = step.item_counts, improved
+        on_pass(done)
+        if abs(gain) < tolerance and done > 2 * CHECK_EVERY:
+            break
+    return TopicFit(word_topics, item_counts, objective, done)
+
+
+def _extrapolate(new: np.ndarray, old: np.ndarray, strength: float) -> np.ndarray:
+    """new · (new / old) ^ strength"""
+    factor = new / (old + np.float32(1e-30))
+    np.clip(factor, 1 / LARGEST_STEP, LARGEST_STEP, out=factor)
+    np.power(factor, np.float32(strength), out=factor)
+    factor *= new
+    return factor

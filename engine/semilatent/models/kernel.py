@@ -1,0 +1,77 @@
+"""The kernel on histograms: exp(−squared Hellinger distance), through Nyström's landmarks.
+
+Hellinger's distance lies within a factor √2 of the paper's χ², and is one matrix product. Up to
+`MOST_LANDMARKS` items every item is a landmark, and the kernel is exact.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg, sparse
+
+from semilatent.inference.corpus import Matrix, densify, row_blocks, row_totals, scale_rows
+from semilatent.parallel import run_all
+
+MOST_LANDMARKS = 2500
+SHARPNESS = 1.0  # the kernel falls to exp(−SHARPNESS) at the mean squared distance
+
+
+def choose_landmarks(
+    is_labelled: np.ndarray, rng: np.random.Generator, most: int = MOST_LANDMARKS
+) -> np.ndarray:
+    """A random set of rows, taking the labelled ones first."""
+    order = rng.permutation(len(is_labelled))
+    return np.sort(order[np.argsort(~is_labelled[order], kind="stable")][:most])
+
+
+def root_shares(counts: Matrix) -> Matrix:
+    """Square roots of each row's proportions: unit vectors, or zero for a missing modality."""
+    shares = scale_rows(counts, 1 / np.maximum(row_totals(counts), 1e-30))
+    return shares.sqrt() if sparse.issparse(shares) else np.sqrt(shares)  # type: ignore[union-attr]
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """One modality's similarity to the landmarks, centred so that a missing row is average."""
+
+    landmarks: Matrix  # (n_landmarks, n_words) root shares
+    rate: float
+    column_means: np.ndarray  # (n_landmarks,)
+    scale: float  # makes the mean similarity of a landmark to itself 1
+
+    @classmethod
+    def fit(cls, counts: Matrix) -> "Kernel":
+        landmarks = root_shares(counts)
+        present = row_totals(landmarks) > 0
+        means = np.zeros(len(present), np.float32)
+        if not present.any():
+            return cls(landmarks, 1.0, means, 1.0)
+        distances = 1 - densify(landmarks[present] @ landmarks[present].T)
+        rate = SHARPNESS / max(float(distances.mean()), 1e-3)
+        means[present] = np.exp(-rate * distances).mean(axis=0)
+        return cls(landmarks, rate, means, 1 / max(1 - float(means[present].mean()), 1e-2))
+
+    def __call__(self, counts: Matrix) -> np.ndarray:
+        """(n_items, n_landmarks)"""
+        present = (self.column_means > 0).astype(np.float32)
+        average = present / max(present.sum(), 1)
+        result = np.empty((counts.shape[0], len(present)), np.float32)
+
+        def fill(rows: slice) -> None:
+            block = counts[rows]
+            similarity = np.exp(self.rate * (densify(root_shares(block) @ self.landmarks.T) - 1))
+            similarity -= self.column_means
+            similarity -= (similarity @ average)[:, None]
+            result[rows] = similarity * (self.scale * present) * (row_totals(block) > 0)[:, None]
+
+        run_all(fill, row_blocks(counts.shape[0], 400))
+        return result
+
+
+def nystrom(similarities: np.ndarray, landmark_rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Features whose inner products are the kernel, and the matrix that makes them."""
+    among = similarities[landmark_rows].astype(np.float64)
+    among[np.diag_indices_from(among)] += 2e-3  # duplicates make it singular
+    lower = linalg.cholesky(among, lower=True, overwrite_a=True, check_finite=False)
+    projection = linalg.lapack.dtrtri(lower, lower=True)[0].T.astype(np.float32)
+    return similarities @ projection, projection
