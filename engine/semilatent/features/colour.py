@@ -10,6 +10,7 @@ from semilatent.features.descriptors import (
     Recipe,
     grid_places,
     grid_shape,
+    in_families,
     joined,
 )
 
@@ -18,6 +19,7 @@ RECIPE = Recipe(1, (Family(800, 24, 0.5),))
 _GRIDS = (32, 16)  # Cells across a square picture.
 _SIDE = 3  # Cells across a patch.
 _BLACK = 8
+_HEIGHT_RANGE = 200  # The last entry is the height in the frame.
 
 
 def describe(picture: np.ndarray, limit: int) -> Descriptors:
@@ -36,13 +38,13 @@ def describe(picture: np.ndarray, limit: int) -> Descriptors:
 def _patches(layers: np.ndarray, across: int) -> Descriptors:
     rows, columns = grid_shape(layers, across, _SIDE)
     cells = cv2.resize(layers, (columns, rows), interpolation=cv2.INTER_AREA)
+    # Roots spread out the faint colours and slight roughness that most patches have.
     chroma = cells[..., 1:3] - 128
     cells[..., 0] *= 0.5
     cells[..., 1:3] = 128 + 12 * np.sign(chroma) * (np.sqrt(np.abs(chroma) + 2) - np.sqrt(2))
     cells[..., 3] = 24 * np.sqrt(cells[..., 3])
     coded = cells.round().clip(0, 255).astype(np.uint8)
     places = grid_places(rows, columns, _SIDE)
-    vectors = np.zeros((len(places), 4 * _SIDE**2 + 2), np.uint8)
-    vectors[:, 1:-1] = sliding_window_view(coded, (_SIDE, _SIDE), (0, 1)).reshape(len(places), -1)
-    vectors[:, -1] = places[:, 1] * 200
-    return Descriptors(vectors, places)
+    layouts = sliding_window_view(coded, (_SIDE, _SIDE), (0, 1)).reshape(len(places), -1)
+    height = (places[:, 1:2] * _HEIGHT_RANGE).astype(np.uint8)
+    return in_families([np.hstack([layouts, height])], places, np.uint8)

@@ -1,6 +1,7 @@
 """What every extractor returns, and how it asks to be quantised."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -60,13 +61,23 @@ def joined(parts: Iterable[Descriptors]) -> Descriptors:
     )
 
 
-def grid_places(rows: int, columns: int, side: int, step: int = 1) -> np.ndarray:
+def in_families(parts: Sequence[np.ndarray], places: np.ndarray, dtype: type) -> Descriptors:
+    """One descriptor per place and family, from each family's (places, ...) array."""
+    widths = [math.prod(part.shape[1:]) for part in parts]
+    vectors = np.zeros((len(places), len(parts), 1 + max(widths)), dtype)
+    vectors[:, :, 0] = np.arange(len(parts))
+    for family, (part, width) in enumerate(zip(parts, widths, strict=True)):
+        vectors[:, family, 1 : 1 + width] = part.reshape(len(places), width)
+    return Descriptors(vectors.reshape(-1, vectors.shape[2]), places.repeat(len(parts), axis=0))
+
+
+def grid_places(rows: int, columns: int, side: int) -> np.ndarray:
     """(n, 4) places, row by row, of the squares of `side` cells in a frame of rows × columns."""
-    y, x = np.mgrid[0 : rows - side + 1 : step, 0 : columns - side + 1 : step] + side / 2
-    places = np.zeros((x.size, 4), np.float32)
-    places[:, 0], places[:, 1] = x.ravel() / columns, y.ravel() / rows
-    places[:, 2] = side / min(rows, columns)
-    return places
+    places = np.zeros((rows - side + 1, columns - side + 1, 4), np.float32)
+    places[..., 0] = (np.arange(places.shape[1]) + side / 2) / columns
+    places[..., 1] = (np.arange(places.shape[0])[:, None] + side / 2) / rows
+    places[..., 2] = side / min(rows, columns)
+    return places.reshape(-1, 4)
 
 
 def grid_shape(picture: np.ndarray, cells: float, at_least: int) -> tuple[int, int]:

@@ -36,8 +36,7 @@ _STILLS: dict[str, Callable[[np.ndarray, int], Descriptors]] = {
     "colour": colour.describe,
 }
 _WORDS_PER_IMAGE = {"sift": 3000, "colour": 1200}
-_WORDS_PER_SECOND = {"sift": 600, "colour": 250, "stip": 600, "mfcc": 400}
-_STILLS_PER_SECOND = 1.5
+_WORDS_PER_SECOND = {"sift": 600, "colour": 250, "stip": 640, "mfcc": 260}
 _VIDEO_WINDOWS, _VIDEO_WINDOW = 24, 1.5  # A longer item is sampled in this many, of these seconds.
 _SOUND_WINDOWS, _SOUND_WINDOW = 60, 2.0
 
@@ -153,7 +152,10 @@ def _listen(reader: SoundReader, span: Window) -> tuple[Descriptors, np.ndarray]
     windows = _windows(span, _SOUND_WINDOWS, _SOUND_WINDOW)
     limit = _budget("mfcc", span[1] - span[0]) // len(windows)
     levels = [mfcc.log_mel(reader.between(*window)) for window in windows]
-    parts = [_at(start, mfcc.describe(part, limit)) for (start, _), part in zip(windows, levels, strict=False)]
+    parts = [
+        _at(start, mfcc.describe(part, limit))
+        for (start, _), part in zip(windows, levels, strict=True)
+    ]
     whole = np.concatenate(levels).T[::-1]
     shades = np.clip((whole - max(whole.max() - 70, 0)) * (255 / 70), 0, 255).astype(np.uint8)
     scaled = cv2.resize(shades, (_POSTER_SIDE, _POSTER_SIDE * 5 // 8), interpolation=cv2.INTER_AREA)
@@ -184,10 +186,10 @@ def _watch(
 def _read_window(
     reader: VideoReader, window: Window, with_motion: bool
 ) -> tuple[list[tuple[float, np.ndarray]], list[np.ndarray]]:
-    """A few timed RGB stills, and small grey frames at an even rate, in one pass."""
+    """Timed RGB stills about a second apart, and small grey frames at an even rate, in one pass."""
     start, end = window
     times = np.arange(start, end, 1 / stip.FRAME_RATE).tolist()
-    n_stills = max(1, round((end - start) * _STILLS_PER_SECOND))
+    n_stills = max(2, round(end - start))
     chosen = {int((number + 0.5) * len(times) / n_stills) for number in range(n_stills)}
     scale = math.sqrt(stip.FRAME_PIXELS / math.prod(reader.size))
     width, height = (max(16, round(side * scale / 4) * 4) for side in reader.size)

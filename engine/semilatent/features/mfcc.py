@@ -1,17 +1,25 @@
-"""Sound: mel-frequency cepstral coefficients, with how they change around each moment."""
+"""Sound: mel-frequency cepstral coefficients, and how they change around each moment.
+
+Each moment gives six descriptors, one per family, over ever longer contexts. Several small
+vocabularies let two recordings of one kind of sound share words, where one large one would give
+each recording words of its own. Only the first family depends on loudness.
+"""
 
 from functools import cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft, ndimage
+from scipy import fft
 
-from semilatent.features.descriptors import Descriptors, Family, Recipe, joined
+from semilatent.features.descriptors import Descriptors, Family, Recipe, in_families, joined
 
-RECIPE = Recipe(1, (Family(600, 40, 0.5),))
+RECIPE = Recipe(
+    1, tuple(Family(128, 24, whitening) for whitening in (0.7, 0.7, 0.3, 0.7, 0.3, 0.3))
+)
 
 RATE = 22050
 _WINDOW, _HOP, _BANDS = 512, 256, 48
+_AUDIBLE = 6  # Decibels above the floor.
 _FLOOR = 1e-9  # Band power of the quietest sound that counts: 90 dB below full scale.
 
 
@@ -24,7 +32,7 @@ def _mel_filters() -> np.ndarray:
 
 
 def log_mel(sound: np.ndarray) -> np.ndarray:
-    """(frames, bands) decibels above the floor. Frame i is centred on sample i * hop."""
+    """(frames, bands) decibels above the floor. Frame i is centred on sample i × hop."""
     padded = np.pad(np.nan_to_num(sound).clip(-1e5, 1e5), _WINDOW // 2)
     taper = (np.hanning(_WINDOW) * 4 / _WINDOW).astype(np.float32)
     spectrum = fft.rfft(sliding_window_view(padded, _WINDOW)[::_HOP] * taper)
@@ -34,11 +42,39 @@ def log_mel(sound: np.ndarray) -> np.ndarray:
 
 def describe(levels: np.ndarray, limit: int) -> Descriptors:
     """At most `limit` descriptors of a `log_mel` spectrogram; none where it is silent."""
-    cepstra = fft.dct(levels, norm="ortho")[:, :20]
-    mean = ndimage.uniform_filter1d(cepstra, 9, axis=0)
-    spread = np.sqrt(ndimage.uniform_filter1d((cepstra - mean) ** 2, 17, axis=0).clip(0))
-    vectors = np.hstack([np.zeros((len(levels), 1)), mean, spread * 2]).astype(np.float16)
-    places = np.zeros((len(levels), 4), np.float32)
-    places[:, 3] = np.arange(len(levels)) * (_HOP / RATE)
-    audible = levels.max(axis=1) > 6
-    return joined([Descriptors(vectors[audible], places[audible])]).thinned(limit)
+    audible = np.flatnonzero(levels.max(axis=1) > _AUDIBLE)
+    n_moments = min(len(audible), limit // len(RECIPE.families))
+    if not n_moments:
+        return joined([])
+    moments = audible[((np.arange(n_moments) + 0.5) * len(audible) / n_moments).astype(int)]
+    cepstra = fft.dct(levels, norm="ortho")[:, :24]
+    registers = levels.reshape(len(levels), 6, -1).mean(axis=2)
+    rhythm = _modulation(cepstra, moments, 128, [1, 2, 4, 8, 14, 22, 32, 48])
+    families = [
+        cepstra[moments, :13],  # The timbre.
+        cepstra[moments, :13] - cepstra[:, :13].mean(axis=0),  # The same, against its surroundings.
+        _context(cepstra[:, :6], moments, 9),  # Its course over 0.1 s,
+        fft.dct(_context(cepstra[:, :6], moments, 33), norm="ortho")[..., 1:10],  # and over 0.4 s.
+        np.log(
+            _modulation(registers, moments, 32, [1, 2, 3, 5, 8, 12]) + 0.02
+        ),  # Flutter, by pitch.
+        np.log(np.add.reduceat(rhythm, [0, 1, 3, 6, 12], axis=1) + 1),  # Rhythm over 1.5 s.
+    ]
+    places = np.zeros((n_moments, 4), np.float32)
+    places[:, 3] = moments * (_HOP / RATE)
+    return in_families(families, places, np.float16)
+
+
+def _context(tracks: np.ndarray, moments: np.ndarray, length: int) -> np.ndarray:
+    """(moments, tracks, length): the frames around each moment, less their mean."""
+    padded = np.pad(tracks, ((length // 2, length // 2), (0, 0)), "reflect")
+    around = sliding_window_view(padded, length, axis=0)[moments]
+    return around - around.mean(axis=2, keepdims=True)
+
+
+def _modulation(
+    tracks: np.ndarray, moments: np.ndarray, length: int, edges: list[int]
+) -> np.ndarray:
+    """(moments, tracks, bands): the power with which each track swings, by rate of swing."""
+    spectrum = fft.rfft(_context(tracks, moments, length) * np.hanning(length).astype(np.float32))
+    return np.add.reduceat(spectrum.real**2 + spectrum.imag**2, edges, axis=2) / length

@@ -90,7 +90,7 @@ def _last_moment(container: InputContainer, streams: list[Stream]) -> float:
     for packet in packets(container, *streams):
         stamp = packet.dts if packet.pts is None else packet.pts
         if stamp is not None and packet.time_base:
-            end = max(end, float((stamp + (packet.duration or 1)) * packet.time_base) - origin)
+            end = max(end, (stamp + (packet.duration or 1)) * float(packet.time_base) - origin)
     return end
 
 
