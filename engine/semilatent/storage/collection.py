@@ -6,7 +6,6 @@ from os import PathLike
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from semilatent.errors import SemilatentError
@@ -14,9 +13,9 @@ from semilatent.storage.label_log import read_log, write_log
 from semilatent.storage.labels import Labels, LabelState
 from semilatent.storage.manifest import (
     KEY_COLUMNS,
-    LOCK,
     MANIFEST,
     METADATA_PREFIX,
+    UNFINISHED,
     Manifest,
     Modality,
     read_codebook,
@@ -45,7 +44,7 @@ class Collection:
         self.name = self.path.name
         self.cache = self.path / "cache"
         if not (self.path / MANIFEST).is_file():
-            if (self.path / LOCK).exists():
+            if (self.path / UNFINISHED).exists():
                 raise SemilatentError(f"The import into {path} has not finished: run it again.")
             raise SemilatentError(f"{path} is not a collection: import a source to make one.")
         self.manifest = Manifest.read(self.path)

@@ -18,6 +18,7 @@ from semilatent.storage.parquet import read_table, reading, write_table
 
 MANIFEST = "collection.json"
 LOCK = "import.lock"
+UNFINISHED = "import.unfinished"  # The work of an import that is running or was stopped
 METADATA_PREFIX = "meta:"
 KEY_COLUMNS = {"media": "media_key", "text": "text_key", "counts": "id_key"}
 

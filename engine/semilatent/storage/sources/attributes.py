@@ -1,0 +1,120 @@
+"""Attributes as tables give them: in a list, in a column each, or per class."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from semilatent.errors import SemilatentError
+from semilatent.storage import limits
+from semilatent.storage.labels import UNKNOWN
+from semilatent.storage.names import fold, keyword, tidy, usual_spellings
+from semilatent.storage.sources.cells import Table, mapped, read_cells
+from semilatent.storage.sources.source import AttributeValues
+
+_YES = ("1", "yes", "y", "true", "t", "present", "x", "✓", "✔", "wahr", "vrai", "verdadero")
+_NO = ("0", "no", "n", "false", "f", "absent", "falsch", "faux", "falso")
+_NOT_KNOWN = ("", "?", "-", "na", "n/a", "#n/a", "nan", "null", "unknown")
+_ANSWERS = dict.fromkeys(_YES, 1) | dict.fromkeys(_NO, 0) | dict.fromkeys(_NOT_KNOWN, UNKNOWN)
+_MINUS_ONE, _OTHER = 2, 3
+_SLIPS = 0.05  # A column with fewer other cells than this is an attribute with mistakes in it.
+_PREFIX = re.compile(r"(attr|meta)\s*:\s*(.+)", re.IGNORECASE | re.DOTALL)
+
+
+def split_prefix(column: str) -> tuple[str, str]:
+    """("attr", "meta" or "", and the name after it)."""
+    match = _PREFIX.fullmatch(column)
+    return (match[1].lower(), tidy(match[2])) if match else ("", tidy(column))
+
+
+def _answer(cell: str) -> int:
+    word = keyword(cell)
+    if word in _ANSWERS:
+        return _ANSWERS[word]
+    try:
+        return {1.0: 1, 0.0: 0, -1.0: _MINUS_ONE}.get(float(word.replace(",", ".")), _OTHER)
+    except ValueError:
+        return _OTHER
+
+
+def _answers(cells: np.ndarray) -> np.ndarray:
+    values = mapped(cells, _answer, np.int8)
+    if not (values == 0).any():
+        values[values == _MINUS_ONE] = 0  # The convention of 1 and -1
+    return values
+
+
+def is_attribute(column: str, cells: np.ndarray) -> bool:
+    """Whether a column, other than our own, holds an attribute and not metadata."""
+    if prefix := split_prefix(column)[0]:
+        return prefix == "attr"
+    if keyword(column) in ("fold", "folds") or len(set(cells[:1000])) > 100:
+        return False
+    values = _answers(cells)
+    return (values > 1).sum() < _SLIPS * (values != UNKNOWN).sum()
+
+
+def read_answers(table: Table, column: str) -> np.ndarray:
+    """(n,) int8 values of an attribute's column."""
+    values = _answers(table.columns[column])
+    advice = f". If the column is no attribute, name it 'meta:{column}'"
+    problem = "is not 1, 0, yes, no or blank" + ("" if split_prefix(column)[0] else advice)
+    table.refuse(values > 1, column, problem)
+    return values
+
+
+def stacked(table: Table, answers: dict[str, np.ndarray]) -> AttributeValues:
+    """The attributes of these columns, without their prefixes."""
+    columns: dict[str, str] = {}
+    for column in answers:
+        if (first := columns.setdefault(fold(split_prefix(column)[1]), column)) != column:
+            raise SemilatentError(
+                f"{table.path.name}: columns {first!r} and {column!r} are the same attribute."
+            )
+    values = np.array(list(answers.values()), np.int8).reshape(len(answers), len(table))
+    return AttributeValues([split_prefix(column)[1] for column in answers], values)
+
+
+def read_lists(table: Table) -> AttributeValues:
+    """The `attributes` column: 1 where a name is listed, and unknown elsewhere."""
+    lists = [cell.split(";") if cell else [] for cell in table.cells("attributes")]
+    mentions = [name for names in lists for name in names]
+    usual = usual_spellings(mentions)
+    names = sorted({name for name in usual.values() if keyword(name) not in ("", "none")}, key=fold)
+    limits.check("attributes", len(names), limits.ATTRIBUTES)
+    limits.check("items × attributes", len(names) * len(table), limits.ATTRIBUTE_VALUES)
+    places = {name: place for place, name in enumerate(names)}
+    attributes = np.array([places.get(usual[name], -1) for name in mentions], np.intp)
+    rows = np.repeat(np.arange(len(table)), [len(names) for names in lists])
+    values = np.full((len(names), len(table)), UNKNOWN, np.int8)
+    values[attributes[attributes >= 0], rows[attributes >= 0]] = 1
+    return AttributeValues(names, values)
+
+
+def refuse_contradictions(
+    table: Table, lists: AttributeValues, answers: dict[str, np.ndarray]
+) -> None:
+    listed = dict(zip(map(fold, lists.names), lists.values, strict=True))
+    for column, values in answers.items():
+        if (in_list := listed.get(fold(split_prefix(column)[1]))) is not None:
+            table.refuse((in_list == 1) & (values == 0), column, "contradicts the row's list")
+
+
+def read_class_attributes(path: Path) -> tuple[list[str], AttributeValues]:
+    """The classes that a table describes, and their attributes."""
+    table = read_cells(path, ["class"])
+    classes = table.cells("class")
+    table.refuse(classes == "", "class", "is blank, and each row needs a class")
+    table.refuse_repeats(mapped(classes, fold), "class", "each class has one row")
+    answers = {}
+    for column, cells in table.columns.items():
+        if keyword(column) in ("class", "attributes") or split_prefix(column)[0] == "meta":
+            continue
+        if cells.any():
+            answers[column] = read_answers(table, column)
+    lists = read_lists(table)
+    refuse_contradictions(table, lists, answers)
+    lists.values[(lists.values == UNKNOWN) & (table.cells("attributes") != "")] = 0
+    columns = stacked(table, answers)
+    both = AttributeValues(lists.names + columns.names, np.vstack([lists.values, columns.values]))
+    return classes.tolist(), both

@@ -1,0 +1,112 @@
+"""A folder of class folders, a flat folder, or one media file."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from semilatent.errors import SemilatentError
+from semilatent.media.probe import MEDIA_SUFFIXES
+from semilatent.storage import limits
+from semilatent.storage.manifest import MANIFEST, METADATA_PREFIX, UNFINISHED
+from semilatent.storage.names import keyword
+from semilatent.storage.sources.source import GivenLabels, Source, column_reading, item_frame
+from semilatent.storage.sources.tables import METADATA, ROLES, SPLITS
+
+_SYSTEM = re.compile(
+    r"\..*|~\$.*|__macosx|@eadir|\$recycle\.bin|system volume information|lost\+found"
+    r"|(eh)?thumbs\.db|desktop\.ini|icon\r|_?thumb(nail)?s|albumart(small|_\{.*)\.jpg",
+    re.IGNORECASE | re.DOTALL,
+)
+
+
+def is_system_file(name: str) -> bool:
+    return _SYSTEM.fullmatch(name) is not None
+
+
+def is_media(name: str) -> bool:
+    return name[name.rfind(".") :].lower() in MEDIA_SUFFIXES
+
+
+def _media_below(folder: str, prefix: str, above: frozenset[str]) -> Iterator[str]:
+    """Links are followed unless they lead back up. Collections are passed over."""
+    real = os.path.realpath(folder)
+    with os.scandir(folder) as listing:
+        entries = list(listing)
+    if real in above or any(entry.name in (MANIFEST, UNFINISHED) for entry in entries if prefix):
+        return
+    for entry in entries:
+        if is_system_file(entry.name):
+            continue
+        if entry.is_dir():
+            yield from _media_below(entry.path, f"{prefix}{entry.name}/", above | {real})
+        elif is_media(entry.name):
+            yield prefix + entry.name
+
+
+def read_folder(folder: Path) -> Source:
+    paths = []
+    for path in _media_below(str(folder), "", frozenset()):
+        paths.append(path)
+        limits.check(f"files in {folder.name}", len(paths), limits.ITEMS)
+    if not paths:
+        raise SemilatentError(
+            f"{folder} holds no videos, images or sounds, no items.csv and no LDA-C files."
+        )
+    return _source(folder, folder, paths)
+
+
+def read_file(file: Path) -> Source:
+    return _source(file, file.parent, [file.name])
+
+
+def _source(origin: Path, root: Path, paths: list[str]) -> Source:
+    names = {path: _readable(path) for path in paths}
+    paths = sorted(paths, key=lambda path: (names[path], path))
+    ids = np.array([names[path] for path in paths], object)
+    if len(twins := np.flatnonzero(ids[1:] == ids[:-1])):
+        raise SemilatentError(
+            f"Two files are named {ids[twins[0]]!r}, with accents stored in two ways: rename one."
+        )
+    splits, folders = _meaning([name.split("/")[:-1] for name in ids])
+    classes = np.array([parts[0].strip() if parts else "" for parts in folders], object)
+    stored = [path if _is_text(path) else "" for path in paths]
+    columns = {"id": ids, "file": ids, "path": stored, "split": splits}
+    readings = [column_reading("File", ROLES["file"], ids)]
+    if splits.any():
+        readings.append(column_reading("Top folder", ROLES["split"], splits))
+    if classes.any():
+        readings.append(column_reading("Folder", ROLES["class"], classes))
+    if any(len(parts) > 1 for parts in folders):
+        nested = np.array(["/".join(parts) for parts in folders], object)
+        columns[f"{METADATA_PREFIX}folder"] = nested
+        readings.append(column_reading("Nested folder", METADATA, nested))
+    items = item_frame(len(ids), columns)
+    return Source(origin, root, items, GivenLabels.of_classes(classes), readings)
+
+
+def _readable(path: str) -> str:
+    return unicodedata.normalize("NFC", path.encode(errors="backslashreplace").decode()).strip()
+
+
+def _is_text(path: str) -> bool:
+    """False for a name in an old encoding, whose bytes Python keeps as surrogates."""
+    return path.encode(errors="ignore").decode() == path
+
+
+def _meaning(folders: list[list[str]]) -> tuple[np.ndarray, list[list[str]]]:
+    """Each file's split, and its folders from the class down."""
+    splits = np.full(len(folders), "", object)
+    while all(folders):
+        tops = {top: SPLITS.get(keyword(top), "") for top in {parts[0] for parts in folders}}
+        if len(tops) == 1 and all(len(parts) > 1 for parts in folders):
+            pass  # One folder that only wraps the others
+        elif set(tops.values()) == {"train", "test"} and not splits.any():
+            splits = np.array([tops[parts[0]] for parts in folders], object)
+        else:
+            break
+        folders = [parts[1:] for parts in folders]
+    return splits, folders

@@ -1,0 +1,81 @@
+"""Telling which kind of source a path is."""
+
+from pathlib import Path
+
+from semilatent.errors import SemilatentError
+from semilatent.storage.manifest import MANIFEST
+from semilatent.storage.sources.attributes import read_class_attributes
+from semilatent.storage.sources.cells import TABLE_SUFFIXES
+from semilatent.storage.sources.folders import is_media, is_system_file, read_file, read_folder
+from semilatent.storage.sources.histograms import read_histograms
+from semilatent.storage.sources.ldac import is_ldac, read_ldac
+from semilatent.storage.sources.source import ColumnReading, Source
+from semilatent.storage.sources.tables import read_item_table
+
+_CLASS_TABLE = "class_attributes"
+
+
+def read_source(path: Path, positives_only: bool = False) -> Source:
+    """Read and check any source but a zip. No media is opened."""
+    try:
+        return _read(path, positives_only)
+    except FileNotFoundError as error:
+        raise SemilatentError(f"{error.filename} does not exist.") from error
+    except OSError as error:
+        raise SemilatentError(f"Cannot read {error.filename}: {error.strerror}.") from error
+
+
+def _read(path: Path, positives_only: bool) -> Source:
+    path.stat()
+    if (path / MANIFEST).is_file() and (path / "items").is_dir():
+        raise SemilatentError(
+            f"{path} is a collection. Give the source first, then the collection."
+        )
+    if path.is_file() and is_media(path.name):
+        return read_file(path)
+    folder = path if path.is_dir() else path.parent
+    beside = sorted(
+        entry
+        for entry in folder.iterdir()
+        if not is_system_file(entry.name) and not is_media(entry.name)
+    )
+    table = _named(beside, "items", TABLE_SUFFIXES) if path.is_dir() else path
+    if table is not None and table.suffix.lower() in TABLE_SUFFIXES:
+        source = read_item_table(table, positives_only)
+        _add_histograms(source, beside)
+    elif data := list(filter(is_ldac, beside if path.is_dir() else [path])):
+        source = read_ldac(path, data, beside)
+    elif path.is_dir():
+        source = read_folder(path)
+    else:
+        raise SemilatentError(
+            f"{path.name} is no table (CSV, TSV, xlsx, JSON Lines), media file, LDA-C or zip."
+        )
+    _add_class_attributes(source, beside)
+    return source
+
+
+def _named(files: list[Path], stem: str, suffixes: tuple[str, ...]) -> Path | None:
+    """The file of that name in any letter case, with the first of the suffixes that is there."""
+    by_name = {file.name.casefold(): file for file in files}
+    names = (f"{stem}{suffix}".casefold() for suffix in suffixes)
+    return next((by_name[name] for name in names if name in by_name), None)
+
+
+def _add_histograms(source: Source, beside: list[Path]) -> None:
+    """counts.npz follows the order of items.csv, so it is no other table's while that is there."""
+    file = _named(beside, f"{source.path.stem}.counts", (".npz",))
+    if source.path.stem.casefold() == "items" or not _named(beside, "items", TABLE_SUFFIXES):
+        file = file or _named(beside, "counts", (".npz",))
+    if file is not None:
+        source.histograms = read_histograms(file, source.items["id"])
+        names = list(source.histograms)
+        source.columns.append(ColumnReading(file.name, "Ready-made histograms", names))
+
+
+def _add_class_attributes(source: Source, beside: list[Path]) -> None:
+    own = _named(beside, f"{source.path.stem}.{_CLASS_TABLE}", TABLE_SUFFIXES)
+    if file := own or _named(beside, _CLASS_TABLE, TABLE_SUFFIXES):
+        source.labels.described_classes, source.labels.by_class = read_class_attributes(file)
+        examples = source.labels.by_class.names[:3]
+        source.columns.append(ColumnReading(file.name, "Attributes given per class", examples))

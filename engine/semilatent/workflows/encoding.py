@@ -1,0 +1,165 @@
+"""New items in the words of an existing collection, without adding them to it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+
+from semilatent.errors import SemilatentError, UnreadableMediaError
+from semilatent.features.codebook import Codebook
+from semilatent.features.extract import Span
+from semilatent.features.text import Vocabulary
+from semilatent.media.probe import MediaInfo
+from semilatent.progress import Progress, silent
+from semilatent.storage.collection import Collection
+from semilatent.storage.manifest import Modality, read_codebook
+from semilatent.storage.shards import Occurrences, histograms
+from semilatent.storage.sources.archives import content_of, is_zip, unpack
+from semilatent.storage.sources.reading import read_source
+from semilatent.storage.sources.source import Histogram, Source
+from semilatent.workflows.encoding_media import (
+    MISSING_FILE,
+    NOTHING_TO_DESCRIBE,
+    Piece,
+    extract_pieces,
+    quantised,
+    span_of,
+)
+
+
+@dataclass
+class EncodedItem:
+    id: str
+    path: Path | None
+    span: Span
+    text: str
+    info: MediaInfo | None = None
+    poster: bytes | None = None
+    occurrences: dict[str, Occurrences] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class EncodedSource:
+    ids: list[str]
+    counts: dict[str, sparse.csr_array]  # Each (n_items, n_words); all zero where an item lacks it
+    skipped: list[dict[str, str]]  # id, reason
+    items: list[EncodedItem]
+
+
+def encode_source(
+    collection: Collection | str | PathLike[str],
+    source: str | PathLike[str],
+    codebooks: Mapping[str, str],
+    progress: Progress = silent,
+) -> EncodedSource:
+    """Encode any source with these codebook versions, by modality.
+
+    The collection does not change, but for its cache, where a zip is unpacked.
+    """
+    collection = collection if isinstance(collection, Collection) else Collection(collection)
+    path = Path(source).expanduser().absolute()
+    if is_zip(path):
+        path = content_of(unpack(path, collection.cache / "unpacked", progress))
+    read = read_source(path)
+    modalities = [collection.modality(name) for name in codebooks]
+    check_fits(read, modalities)
+    arrays = {name: read_codebook(collection.path, version) for name, version in codebooks.items()}
+    ready = load_histograms(read, modalities)
+    items = _items(read)
+    media = {
+        m.name: Codebook.from_arrays(arrays[m.name]) for m in modalities if m.origin == "media"
+    }
+    reasons = {} if ready else _reasons(read)
+    if media:
+        reasons |= _encode_media(items, media, progress)
+    rows = [row for row in range(len(items)) if row not in reasons]
+    kept = [items[row] for row in rows]
+    counts = {}
+    for name, n_words, origin in ((m.name, m.n_words, m.origin) for m in modalities):
+        if origin == "text":
+            vocabulary = Vocabulary.from_arrays(arrays[name])
+            for item in kept:
+                item.occurrences[name] = encode_text(vocabulary, item.text)
+        found = [item.occurrences.get(name, Occurrences.none()) for item in kept]
+        counts[name] = ready[name][rows] if name in ready else histograms(found, n_words)
+    skipped = [{"id": items[row].id, "reason": reasons[row]} for row in sorted(reasons)]
+    return EncodedSource([item.id for item in kept], counts, skipped, kept)
+
+
+def encode_text(vocabulary: Vocabulary, text: str) -> Occurrences:
+    return Occurrences.in_text(*vocabulary.encode(text))
+
+
+def check_fits(source: Source, modalities: list[Modality]) -> None:
+    """Refuse a source from which none of these modalities can be made."""
+    has = {"media": (source.items["file"] != "").any(), "text": (source.items["text"] != "").any()}
+    if not any(has.get(one.origin, one.name in source.histograms) for one in modalities):
+        needs = {"media": "media files", "text": "text"}
+        needed = (needs.get(one.origin, f"histograms named {one.name!r}") for one in modalities)
+        raise SemilatentError(
+            f"{source.path.name} has none of what the collection's words are made from: "
+            f"{', '.join(dict.fromkeys(needed))}."
+        )
+
+
+def load_histograms(source: Source, modalities: list[Modality]) -> dict[str, sparse.csr_array]:
+    """The source's ready-made histograms of these modalities, at the same widths."""
+    return {
+        modality.name: _at_width(source.histograms[modality.name], modality)
+        for modality in modalities
+        if modality.origin == "counts" and modality.name in source.histograms
+    }
+
+
+def _at_width(histogram: Histogram, modality: Modality) -> sparse.csr_array:
+    """LDA-C words past the collection's last are left out, as unknown words of a text are."""
+    counts = histogram.load()
+    if histogram.states_width and counts.shape[1] != modality.n_words:
+        raise SemilatentError(
+            f"The histograms {modality.name!r} have {counts.shape[1]} columns, and the "
+            f"collection's have {modality.n_words}."
+        )
+    counts.resize(counts.shape[0], modality.n_words)
+    return counts
+
+
+def _items(source: Source) -> list[EncodedItem]:
+    columns = (source.items[name].tolist() for name in ("id", "path", "start", "end", "text"))
+    return [
+        EncodedItem(item_id, source.root / path if path else None, span_of(start, end), text)
+        for item_id, path, start, end, text in zip(*columns, strict=True)
+    ]
+
+
+def _reasons(source: Source) -> dict[int, str]:
+    file, path, text = (source.items[name] != "" for name in ("file", "path", "text"))
+    missing = dict.fromkeys(np.flatnonzero(file & ~path).tolist(), MISSING_FILE)
+    return missing | dict.fromkeys(np.flatnonzero(~file & ~text).tolist(), NOTHING_TO_DESCRIBE)
+
+
+def _encode_media(
+    items: list[EncodedItem], codebooks: dict[str, Codebook], progress: Progress
+) -> dict[int, str]:
+    """Fill in the items, and return the reason for each row that failed."""
+    pieces = [
+        Piece(row, item.path, item.span, tuple(codebooks))
+        for row, item in enumerate(items)
+        if item.path is not None
+    ]
+    reasons = {}
+    for piece, result in extract_pieces(
+        pieces, lambda _, found: quantised(found, codebooks), "Extracting words", progress
+    ):
+        if isinstance(result, UnreadableMediaError):
+            reasons[piece.key] = str(result)
+        else:
+            item = items[piece.key]
+            item.info, item.poster, item.occurrences = (
+                result.info,
+                result.poster,
+                result.occurrences,
+            )
+    return reasons

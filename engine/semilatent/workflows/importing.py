@@ -1,0 +1,198 @@
+"""Importing a source into a new or an existing collection."""
+
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from scipy import sparse
+
+from semilatent.errors import SemilatentError
+from semilatent.progress import Progress, silent
+from semilatent.storage.collection import Collection
+from semilatent.storage.label_changes import log_changes
+from semilatent.storage.label_log import create_log, write_log
+from semilatent.storage.manifest import (
+    LOCK,
+    MANIFEST,
+    UNFINISHED,
+    Manifest,
+    items_path,
+    write_items,
+)
+from semilatent.storage.sources.archives import content_of, is_zip, unpack
+from semilatent.storage.sources.folders import is_system_file
+from semilatent.storage.sources.reading import read_source
+from semilatent.storage.sources.source import Source
+from semilatent.workflows.encoding import check_fits, load_histograms
+from semilatent.workflows.importing_files import check_files
+from semilatent.workflows.importing_items import Merge
+from semilatent.workflows.importing_media import MediaImport
+from semilatent.workflows.importing_preview import SourcePreview, preview_source
+from semilatent.workflows.importing_words import (
+    learn_text,
+    new_modalities,
+    store_histograms,
+    store_text,
+)
+
+__all__ = ["SourcePreview", "import_source", "preview_source"]
+
+_UPLOADS = "media"
+
+
+def import_source(
+    source: str | PathLike[str],
+    collection: str | PathLike[str],
+    modalities: Iterable[str] | None = None,
+    positives_only: bool = False,
+    progress: Progress = silent,
+) -> dict[str, Any]:
+    """Add what is new in the source, and return the collection's totals.
+
+    If it is stopped, the collection stays as it was, and running it again resumes the work.
+    """
+    path, folder = Path(source).expanduser().absolute(), Path(collection).expanduser().resolve()
+    try:
+        with _locked(folder, progress):
+            before = Collection(folder) if (folder / MANIFEST).exists() else None
+            with _unpacked(path, folder, progress) as content:
+                progress("Reading the source", 0, 1)
+                _import(read_source(content, positives_only), folder, before, modalities, progress)
+            shutil.rmtree(folder / UNFINISHED)
+            return _totals(Collection(folder))
+    except OSError as error:
+        raise SemilatentError(f"The import into {folder} failed: {error}.") from error
+
+
+@contextmanager
+def _locked(folder: Path, progress: Progress) -> Iterator[None]:
+    """One import at a time. A first import that fails before any work leaves nothing behind."""
+    existed = folder.exists()
+    names = {entry.name for entry in folder.iterdir()} if existed else set()
+    if not names & {MANIFEST, UNFINISHED, LOCK} and not all(map(is_system_file, names)):
+        raise SemilatentError(f"{folder} holds other files. Name a new folder for the collection.")
+    lock = FileLock(folder / LOCK)
+    while not lock.is_locked:
+        try:
+            lock.acquire(timeout=0.25)
+        except Timeout:
+            progress("Waiting for another import", 0, 1)
+    try:
+        (folder / UNFINISHED).mkdir(exist_ok=True)
+        yield
+    finally:
+        with suppress(OSError):  # Each step needs the one before it to have left a folder empty.
+            if {entry.name for entry in folder.iterdir()} <= {LOCK, UNFINISHED} | names - {
+                MANIFEST
+            }:
+                (folder / UNFINISHED).rmdir()
+                (folder / LOCK).unlink()
+                if not existed:
+                    folder.rmdir()
+        lock.release()
+
+
+@contextmanager
+def _unpacked(path: Path, folder: Path, progress: Progress) -> Iterator[Path]:
+    """A zip's media stays in the collection for as long as an item refers to it."""
+    if not is_zip(path):
+        yield path
+        return
+    try:
+        yield content_of(unpack(path, folder / _UPLOADS, progress))
+    finally:
+        roots = Manifest.read(folder).roots if (folder / MANIFEST).exists() else []
+        used = {Path(root.relative).parts[:2] for root in roots if root and root.relative}
+        for upload in (folder / _UPLOADS).glob("*"):
+            if (_UPLOADS, upload.name) not in used:
+                shutil.rmtree(upload, ignore_errors=True)
+        with suppress(OSError):
+            (folder / _UPLOADS).rmdir()
+
+
+def _import(
+    source: Source,
+    folder: Path,
+    before: Collection | None,
+    requested: Iterable[str] | None,
+    progress: Progress,
+) -> None:
+    manifest = Manifest.read(folder) if before else Manifest()
+    new = new_modalities(source, requested, manifest.modalities)
+    merge = Merge(folder, before, manifest, source)
+    ready = _ready_histograms(merge, new)
+    files = check_files(source, set(merge.earlier["file_key"].tolist()), progress)
+    merge.join(files, has_counts=bool(ready))
+    _require_items(merge)
+    media = MediaImport(merge, files.infos, progress)
+    media.run([name for name, origin in new.items() if origin == "media"])
+    merge.drop_failures(media.failures, has_counts=bool(ready))
+    _require_items(merge)
+    for name, counts in ready.items():
+        store_histograms(merge, name, counts)
+    if "text" in new.values():
+        learn_text(merge)
+    for modality in manifest.modalities.values():
+        if modality.origin == "text":
+            store_text(merge, modality, progress)
+    if not manifest.modalities:
+        raise SemilatentError(f"No training item has any words of: {', '.join(new) or 'none'}.")
+    merge.describe_media(media.posters.facts(merge.items["media_key"].to_numpy()))
+    progress("Saving", 0, 1)
+    _commit(merge)
+
+
+def _ready_histograms(merge: Merge, new: dict[str, str]) -> dict[str, sparse.csr_array]:
+    existing = list(merge.manifest.modalities.values())
+    if not new and existing and (merge.rows < 0).all():
+        check_fits(merge.source, existing)
+    ready = load_histograms(merge.source, existing)
+    for name, counts in ready.items():
+        merge.skip_other_counts(merge.manifest.modalities[name].codebook, counts)
+    added = (name for name, origin in new.items() if origin == "counts")
+    return ready | {name: merge.source.histograms[name].load() for name in added}
+
+
+def _require_items(merge: Merge) -> None:
+    if merge.items.empty:
+        first = merge.skipped()[0]
+        raise SemilatentError(
+            f"None of the {len(merge.rows)} items of {merge.source.path.name} can be imported. "
+            f"{first['id']!r}: {first['reason']}"
+        )
+
+
+def _commit(merge: Merge) -> None:
+    """Labels refer to rows, so the manifest that lists those rows is written just before them."""
+    folder, manifest = merge.folder, merge.manifest
+    manifest.skipped = merge.skipped()
+    if len(manifest.roots) > merge.items["root"].max() + 1 and merge.before:
+        del manifest.roots[max(len(merge.before.manifest.roots), merge.items["root"].max() + 1) :]
+    if merge.before is None:
+        create_log(folder)
+    if merge.before is None or not merge.items.equals(merge.earlier):
+        manifest.generation += 1
+        write_items(folder, manifest.generation, merge.items)
+    with write_log(folder) as log:
+        origin = merge.source.path.as_uri()
+        log_changes(log, merge.source.labels, merge.rows, len(merge.items), origin)
+        if merge.before is None or manifest != merge.before.manifest:
+            manifest.write(folder)
+    # The table before this one stays, for a reader that is opening the collection now.
+    items_path(folder, manifest.generation - 2).unlink(missing_ok=True)
+
+
+def _totals(collection: Collection) -> dict[str, Any]:
+    state = collection.label_state()
+    return {
+        "collection": str(collection.path),
+        "items": len(collection.items),
+        "classes": sorted(set(state.class_names()) - {None}),
+        "attributes": [term.name for term in state.attribute_terms],
+        "modalities": list(collection.modalities),
+        "skipped": collection.skipped,
+    }

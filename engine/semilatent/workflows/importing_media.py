@@ -1,0 +1,172 @@
+"""Giving every item's media the words that it lacks, in a way that can be stopped and resumed."""
+
+import time
+from dataclasses import asdict, replace
+
+import numpy as np
+
+from semilatent.errors import UnreadableMediaError
+from semilatent.features.codebook import Codebook
+from semilatent.features.extract import estimate
+from semilatent.media.probe import MediaInfo
+from semilatent.parallel import ordered_map
+from semilatent.progress import Progress
+from semilatent.storage.files import read_json, write_json
+from semilatent.storage.manifest import UNFINISHED, Modality, read_codebook, write_codebook
+from semilatent.storage.names import keys_of
+from semilatent.storage.shards import MediaShards, Occurrences, WordShards, histograms
+from semilatent.workflows.encoding_media import (
+    EncodedMedia,
+    Piece,
+    extract_pieces,
+    quantised,
+    span_of,
+)
+from semilatent.workflows.importing_codebooks import Spool, choose_sample
+from semilatent.workflows.importing_items import Merge
+
+_SHARD_ITEMS, _SHARD_WORDS, _SHARD_SECONDS = 2048, 3_000_000, 30
+
+
+class MediaImport:
+    """`infos` describes each file by its key. Files that it lacks are in the collection."""
+
+    def __init__(self, merge: Merge, infos: dict[int, MediaInfo], progress: Progress) -> None:
+        self.posters = MediaShards(merge.folder / "posters")
+        self.failures: dict[int, str] = {}  # By media key
+        self._merge, self._progress = merge, progress
+        self._folder, self._manifest = merge.folder, merge.manifest
+        self._spool = Spool(merge.folder / UNFINISHED / "spool")
+        self._items = merge.items[merge.items["media_key"] != 0]
+        self._infos = self._stored_infos() | infos
+        self._codebooks: dict[str, Codebook] = {}
+        self._shards: dict[str, WordShards] = {}
+        self._waiting: list[tuple[Piece, EncodedMedia]] = []
+        self._n_waiting_words, self._saved_at = 0, time.monotonic()
+
+    def _stored_infos(self) -> dict[int, MediaInfo]:
+        files = self._merge.earlier.drop_duplicates("file_key")
+        facts = self.posters.facts(files["media_key"].to_numpy()).to_pylist()
+        pairs = zip(files["file_key"].tolist(), facts, strict=True)
+        return {key: MediaInfo(**found) for key, found in pairs if found["kind"]}
+
+    def run(self, new_modalities: list[str]) -> None:
+        """A new modality that no training item turns out to have is left out."""
+        for modality in self._manifest.modalities.values():
+            if modality.origin == "media":
+                self._open(modality.name, modality.codebook)
+        for name, version in self._learn(new_modalities).items():
+            self._open(name, version)
+            n_words = self._codebooks[name].n_words
+            self._manifest.modalities[name] = Modality(name, n_words, version, True, "media")
+        try:
+            self._encode([piece for piece in self._pieces([]) if piece.key not in self.failures])
+        finally:
+            self._save()
+        self._manifest.media_shards = self.posters.names
+        for name, shards in self._shards.items():
+            self._manifest.word_shards[self._manifest.modalities[name].codebook] = shards.names
+
+    def _open(self, name: str, version: str) -> None:
+        self._codebooks[name] = Codebook.from_arrays(read_codebook(self._folder, version))
+        self._shards[name] = WordShards(self._folder / "words" / version)
+
+    def _pieces(self, unlearnt: list[str]) -> list[Piece]:
+        """The media that lacks some words or a poster, and can be found."""
+        items = self._items.drop_duplicates("media_key")
+        keys = items["media_key"].to_numpy()
+        lacks = {name: shards.find(keys) < 0 for name, shards in self._shards.items()}
+        lacks |= {name: np.ones(len(keys), bool) for name in unlearnt}
+        needed = np.flatnonzero(np.any([self.posters.find(keys) < 0, *lacks.values()], axis=0))
+        pieces = []
+        for place, item in zip(needed, items.iloc[needed].itertuples(), strict=True):
+            path, info = self._merge.path_of(item.root, item.path), self._infos.get(item.file_key)
+            if path is not None and info is not None:
+                span = span_of(item.start, item.end)
+                names = tuple(name for name in lacks if lacks[name][place])
+                pieces.append(
+                    Piece(item.media_key, path, span, names, estimate(info, span, names)[0])
+                )
+        return pieces
+
+    def _samples(self, modalities: list[str]) -> dict[str, list[int]]:
+        training = {
+            item.media_key: (self._infos[item.file_key], span_of(item.start, item.end))
+            for item in self._items[self._items["split"] == "train"].itertuples()
+            if item.file_key in self._infos
+        }
+        return {name: choose_sample(name, training) for name in modalities}
+
+    def _learn(self, modalities: list[str]) -> dict[str, str]:
+        """Codebook versions. A stopped import's are used again if it had the same sample."""
+        if not modalities:
+            return {}
+        samples = self._samples(modalities)
+        record = self._folder / UNFINISHED / f"codebooks{keys_of([repr(samples)])[0]}.json"
+        if record.exists():
+            return read_json(record)["versions"]
+        spooled = self._fill_spool(modalities, {key for keys in samples.values() for key in keys})
+        versions = {}
+        for done, (name, keys) in enumerate(samples.items()):
+            self._progress("Learning the words", done, len(samples))
+            if codebook := self._spool.fit(name, [key for key in keys if key in spooled]):
+                versions[name] = write_codebook(self._folder, name, codebook.arrays())
+        write_json(record, {"versions": versions})
+        return versions
+
+    def _fill_spool(self, modalities: list[str], keys: set[int]) -> set[int]:
+        pieces = [piece for piece in self._pieces(modalities) if piece.key in keys]
+        needed = [piece for piece in pieces if not self._spool.holds(piece)]
+        stage = "Reading a sample of the media"
+        for piece, error in extract_pieces(needed, self._spool.write, stage, self._progress):
+            if error is not None:
+                self.failures[piece.key] = str(error)
+        return {piece.key for piece in pieces} - set(self.failures)
+
+    def _encode(self, pieces: list[Piece]) -> None:
+        spooled = {piece.key: piece for piece in pieces if self._spool.holds(piece)}
+        from_spool = ordered_map(
+            lambda key: quantised(self._spool.read(key), self._codebooks), spooled
+        )
+        for done, (piece, encoded) in enumerate(zip(spooled.values(), from_spool, strict=True), 1):
+            self._add(piece, encoded)
+            self._progress("Encoding the sample", done, len(spooled))
+        for piece, result in extract_pieces(
+            [piece for piece in pieces if piece.key not in spooled],
+            lambda _, found: quantised(found, self._codebooks),
+            "Extracting words",
+            self._progress,
+        ):
+            if isinstance(result, UnreadableMediaError):
+                self.failures[piece.key] = str(result)
+            else:
+                self._add(piece, result)
+
+    def _add(self, piece: Piece, encoded: EncodedMedia) -> None:
+        """A modality that the item lacks is stored empty, so that it is not sought again."""
+        found = {
+            name: encoded.occurrences.get(name, Occurrences.none()) for name in piece.modalities
+        }
+        self._waiting.append((piece, replace(encoded, occurrences=found)))
+        self._n_waiting_words += sum(len(one.words) for one in found.values())
+        is_full = len(self._waiting) >= _SHARD_ITEMS or self._n_waiting_words >= _SHARD_WORDS
+        if is_full or time.monotonic() - self._saved_at > _SHARD_SECONDS:
+            self._save()
+
+    def _save(self) -> None:
+        waiting, self._waiting, self._n_waiting_words = self._waiting, [], 0
+        for name, shards in self._shards.items():
+            found = {p.key: one.occurrences[name] for p, one in waiting if name in one.occurrences}
+            if found:
+                items = list(found.values())
+                counts = histograms(items, self._codebooks[name].n_words)
+                shards.add(np.array(list(found), np.int64), counts, items)
+        stored = self.posters.find(np.array([piece.key for piece, _ in waiting], np.int64))
+        records = [
+            {"key": piece.key, "poster": encoded.poster, **asdict(encoded.info)}
+            for (piece, encoded), position in zip(waiting, stored, strict=True)
+            if position < 0
+        ]
+        if records:
+            self.posters.add(records)
+        self._saved_at = time.monotonic()

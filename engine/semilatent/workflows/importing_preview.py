@@ -1,0 +1,102 @@
+"""What an import would do, found in about a second."""
+
+import tempfile
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+
+import pandas as pd
+
+from semilatent.errors import UnreadableMediaError
+from semilatent.features.extract import Span, estimate
+from semilatent.features.modalities import applies
+from semilatent.media.probe import MediaInfo, probe
+from semilatent.parallel import worker_count
+from semilatent.storage.names import fold
+from semilatent.storage.sources.archives import content_of, is_zip, unpack, unpacked_bytes
+from semilatent.storage.sources.reading import read_source
+from semilatent.storage.sources.source import ColumnReading, Source
+from semilatent.workflows.encoding_media import span_of
+from semilatent.workflows.importing_words import new_modalities
+
+_SAMPLED_ITEMS, _SAMPLING_SECONDS = 40, 0.4
+_BYTES_PER_ITEM, _BYTES_PER_POSTER, _BYTES_PER_WORD = 60, 9000, 6
+_SECONDS_PER_ITEM, _SECONDS_PER_CODEBOOK, _SECONDS_PER_BYTE = 2e-5, 1.5, 1e-8
+
+
+@dataclass(frozen=True)
+class SourcePreview:
+    columns: list[ColumnReading]  # Each has a name, a role in plain words and a few examples
+    n_items: int
+    n_classes: int
+    n_attributes: int
+    n_missing_files: int
+    missing_files: list[str]  # The first few
+    modalities: list[str]  # Judged from a sample of the files
+    seconds: float  # Estimates, for a new collection
+    n_bytes: int
+
+
+def preview_source(
+    source: str | PathLike[str],
+    modalities: Iterable[str] | None = None,
+    positives_only: bool = False,
+) -> SourcePreview:
+    """Raises what importing a bad table would raise, and stores nothing."""
+    path = Path(source).expanduser().absolute()
+    if not is_zip(path):
+        return _preview(read_source(path, positives_only), modalities)
+    with tempfile.TemporaryDirectory() as scratch:
+        content = content_of(unpack(path, Path(scratch), sample=True))
+        preview = _preview(read_source(content, positives_only), modalities)
+    return replace(preview, n_bytes=preview.n_bytes + unpacked_bytes(path))
+
+
+def _preview(source: Source, requested: Iterable[str] | None) -> SourcePreview:
+    items, labels = source.items, source.labels
+    found = items[items["path"] != ""]
+    missing = items["file"][(items["file"] != "") & (items["path"] == "")].unique()
+    sample = _sample(source.root, found)
+    origins = new_modalities(source, requested, {})
+    media = [
+        name
+        for name, origin in origins.items()
+        if origin == "media" and any(applies(name, info) for info, _ in sample)
+    ]
+    ready = [name for name, origin in origins.items() if origin == "counts"]
+    n_characters = int(items["text"].str.len().sum()) if "text" in origins.values() else 0
+    plain_bytes = 2 * n_characters + sum(source.histograms[name].n_bytes for name in ready)
+    costs = [estimate(info, span, media) for info, span in sample]
+    cpu_seconds, n_words = (
+        sum(c[i] for c in costs) * len(found) / max(1, len(costs)) for i in (0, 1)
+    )
+    seconds = (cpu_seconds + _SECONDS_PER_CODEBOOK * len(media)) / worker_count()
+    return SourcePreview(
+        source.columns,
+        len(items),
+        len({fold(name) for name in set(labels.classes) if name}),
+        len(set(map(fold, labels.attribute_names))),
+        len(missing),
+        list(missing[:5]),
+        [*media, *ready, *["text"] * bool(n_characters)],
+        seconds + _SECONDS_PER_ITEM * len(items) + _SECONDS_PER_BYTE * plain_bytes,
+        int(_BYTES_PER_WORD * n_words + _BYTES_PER_POSTER * len(found))
+        + _BYTES_PER_ITEM * len(items)
+        + plain_bytes,
+    )
+
+
+def _sample(root: Path, items: pd.DataFrame) -> list[tuple[MediaInfo, Span]]:
+    """Random readable items, as many as time allows."""
+    sample: list[tuple[MediaInfo, Span]] = []
+    deadline = time.monotonic() + _SAMPLING_SECONDS
+    for item in items.sample(frac=1, random_state=0)[["path", "start", "end"]].itertuples():
+        if len(sample) == _SAMPLED_ITEMS or time.monotonic() > deadline + (0 if sample else 1):
+            break
+        with suppress(UnreadableMediaError, OSError):
+            if (root / item.path).stat().st_size:
+                sample.append((probe(root / item.path), span_of(item.start, item.end)))
+    return sample

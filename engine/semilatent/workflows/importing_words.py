@@ -1,0 +1,80 @@
+"""Choosing an import's modalities, and storing those that need no decoding."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from scipy import sparse
+
+from semilatent.errors import SemilatentError
+from semilatent.features.modalities import MEDIA_MODALITIES
+from semilatent.features.text import Vocabulary
+from semilatent.progress import Progress
+from semilatent.storage.manifest import Modality, read_codebook, write_codebook
+from semilatent.storage.names import fold
+from semilatent.storage.shards import WordShards, histograms, take_rows
+from semilatent.storage.sources.source import Source
+from semilatent.workflows.encoding import encode_text
+from semilatent.workflows.importing_items import Merge
+
+_TEXTS_PER_SHARD = 8192
+
+
+def new_modalities(
+    source: Source, requested: Iterable[str] | str | None, existing: dict[str, Modality]
+) -> dict[str, str]:
+    """The origin of each modality that this import should try to add."""
+    origins = dict.fromkeys(MEDIA_MODALITIES, "media") | {"text": "text"}
+    ready = dict.fromkeys(source.histograms, "counts")
+    if requested is None:
+        default = ready | {"text": ready.get("text", "text")} if ready else origins
+        return {} if existing else default
+    origins |= ready
+    known = {fold(name): name for name in (*origins, *existing)}
+    names = requested.split(",") if isinstance(requested, str) else list(requested)
+    if unknown := [name for name in names if fold(name) not in known]:
+        raise SemilatentError(
+            f"There is no modality {unknown[0]!r}. Choose from: {', '.join(known.values())}."
+        )
+    chosen = {known[fold(name)] for name in names} - set(existing)
+    return {name: origin for name, origin in origins.items() if name in chosen}
+
+
+def store_histograms(merge: Merge, name: str, counts: sparse.csr_array) -> None:
+    manifest = merge.manifest
+    if name not in manifest.modalities:
+        arrays = {"n_words": np.array(counts.shape[1])}
+        if names := merge.source.histograms[name].names:
+            arrays["names"] = np.array(names, str)
+        version = write_codebook(merge.folder, name, arrays)
+        manifest.modalities[name] = Modality(name, counts.shape[1], version, False, "counts")
+    version = manifest.modalities[name].codebook
+    # Only listed shards count: a stopped import of another source may have used the same ids.
+    shards = WordShards(merge.folder / "words" / version, manifest.word_shards.get(version, []))
+    kept = np.flatnonzero(merge.rows >= 0)
+    keys = merge.items["id_key"].to_numpy()[merge.rows[kept]]
+    new = (shards.find(keys) < 0) & (np.diff(counts.indptr)[kept] > 0)
+    if new.any():
+        shards.add(keys[new], take_rows(counts, kept[new]))
+    manifest.word_shards[version] = shards.names
+
+
+def learn_text(merge: Merge) -> None:
+    """Add the text modality, if the training items have any words."""
+    texts = merge.items["text"][(merge.items["split"] == "train") & (merge.items["text"] != "")]
+    if len(texts) and (vocabulary := Vocabulary.fit(texts.tolist())).n_words:
+        version = write_codebook(merge.folder, "text", vocabulary.arrays())
+        modality = Modality("text", vocabulary.n_words, version, False, "text")
+        merge.manifest.modalities["text"] = modality
+
+
+def store_text(merge: Merge, modality: Modality, progress: Progress) -> None:
+    vocabulary = Vocabulary.from_arrays(read_codebook(merge.folder, modality.codebook))
+    shards = WordShards(merge.folder / "words" / modality.codebook)
+    texts = merge.items.loc[merge.items["text"] != "", ["text_key", "text"]]
+    texts = texts[shards.find(texts["text_key"].to_numpy()) < 0].drop_duplicates("text_key")
+    for first in range(0, len(texts), _TEXTS_PER_SHARD):
+        progress("Reading the text", first, len(texts))
+        part = texts.iloc[first : first + _TEXTS_PER_SHARD]
+        items = [encode_text(vocabulary, text) for text in part["text"].tolist()]
+        shards.add(part["text_key"].to_numpy(), histograms(items, modality.n_words), items)
+    merge.manifest.word_shards[modality.codebook] = shards.names
