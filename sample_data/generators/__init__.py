@@ -1,0 +1,1 @@
+"""Programs that make the sample collections. They are not part of the wheel."""

@@ -1,0 +1,1 @@
+"""Synthetic clips of social events, with sound, whose truth is known."""
