@@ -37,7 +37,7 @@ def describe(picture: np.ndarray, limit: int) -> Descriptors:
 
 def _patches(layers: np.ndarray, across: int) -> Descriptors:
     rows, columns = grid_shape(layers, across, _SIDE)
-    cells = cv2.resize(layers, (columns, rows), interpolation=cv2.INTER_AREA)
+    cells: np.ndarray = cv2.resize(layers, (columns, rows), interpolation=cv2.INTER_AREA)
     # Roots spread out the faint colours and slight roughness that most patches have.
     chroma = cells[..., 1:3] - 128
     cells[..., 0] *= 0.5

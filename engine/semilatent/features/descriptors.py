@@ -64,7 +64,7 @@ def joined(parts: Iterable[Descriptors]) -> Descriptors:
 def in_families(parts: Sequence[np.ndarray], places: np.ndarray, dtype: type) -> Descriptors:
     """One descriptor per place and family, from each family's (places, ...) array."""
     widths = [math.prod(part.shape[1:]) for part in parts]
-    vectors = np.zeros((len(places), len(parts), 1 + max(widths)), dtype)
+    vectors: np.ndarray = np.zeros((len(places), len(parts), 1 + max(widths)), dtype)
     vectors[:, :, 0] = np.arange(len(parts))
     for family, (part, width) in enumerate(zip(parts, widths, strict=True)):
         vectors[:, family, 1 : 1 + width] = part.reshape(len(places), width)

@@ -10,7 +10,7 @@ import numpy as np
 
 _HARRIS_K = 0.0005
 _MIN_RESPONSE = 0.05
-_MIN_CHANGE = 0.5  # Mean square change, in grey levels per frame. Less is noise or compression.
+_MIN_CHANGE = 1.0  # Mean square change, in grey levels per frame. Less is noise or compression.
 _FLOW_DAMPING = 0.5  # Keeps the flow small where there is no texture to follow.
 
 
@@ -75,7 +75,7 @@ def _differences(volume: np.ndarray) -> np.ndarray:
 
 
 @numba.njit(nogil=True, cache=True, fastmath=True, inline="always")
-def _binomial(a: float, b: float, c: float, d: float, e: float) -> float:
+def _binomial(a: float, b: float, c: float, d: float, e: float) -> np.float32:
     return (a + e + np.float32(4) * (b + d) + np.float32(6) * c) * np.float32(1 / 16)
 
 

@@ -33,7 +33,8 @@ def _mel_filters() -> np.ndarray:
 
 def log_mel(sound: np.ndarray) -> np.ndarray:
     """(frames, bands) decibels above the floor. Frame i is centred on sample i × hop."""
-    padded = np.pad(np.nan_to_num(sound).clip(-1e5, 1e5), _WINDOW // 2)
+    finite = np.nan_to_num(sound).clip(-1e5, 1e5)
+    padded = np.pad(finite - finite.sum() / max(1, len(finite)), _WINDOW // 2)  # No DC offset.
     taper = (np.hanning(_WINDOW) * 4 / _WINDOW).astype(np.float32)
     spectrum = fft.rfft(sliding_window_view(padded, _WINDOW)[::_HOP] * taper)
     power = (spectrum.real**2 + spectrum.imag**2) @ _mel_filters()

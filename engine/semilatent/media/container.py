@@ -17,7 +17,10 @@ from semilatent.errors import UnreadableMediaError
 MAX_FRAME_PIXELS = 8192 * 4320
 
 # Only formats that hold their own data: a playlist under a video's name would read other files.
-_DEMUXERS = "mov,matroska,avi,mpeg,mpegts,mpegvideo,flv,asf,ogg,dv,mxf,wav,w64,aiff,au,caf,flac,mp3,aac,ac3,eac3,amr,wv"  # noqa: E501
+_DEMUXERS = (
+    "mov,matroska,avi,mpeg,mpegts,mpegvideo,flv,asf,ogg,dv,mxf,"
+    "wav,w64,aiff,au,caf,flac,mp3,aac,ac3,eac3,amr,wv"
+)
 _HEIF_BRANDS = {"heic", "heix", "hevc", "heim", "heis", "mif1", "msf1"}
 _NO_PERMISSION = "There is no permission to read the file."
 _UNKNOWN = "The file is not a video, image or sound in a known format, or it is cut off."
@@ -34,8 +37,9 @@ def open_container(path: Path) -> InputContainer:
     try:
         container = av.open(str(path.absolute()), container_options=options)
     except av.FFmpegError as error:
+        reason = _NEEDS_HEIF if path.suffix.lower() in (".heic", ".heif") else _UNKNOWN
         denied = error.errno == errno.EACCES
-        raise UnreadableMediaError(_NO_PERMISSION if denied else _UNKNOWN) from error
+        raise UnreadableMediaError(_NO_PERMISSION if denied else reason) from error
     if container.metadata.get("major_brand") in _HEIF_BRANDS:
         container.close()
         raise UnreadableMediaError(_NEEDS_HEIF)  # PyAV would decode one tile of it.

@@ -11,6 +11,7 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 from semilatent.errors import UnreadableMediaError
 
 MAX_PIXELS = 160_000_000
+Image.MAX_IMAGE_PIXELS = MAX_PIXELS  # Pillow would warn about a phone's 108-megapixel photos.
 _FORMATS = ["JPEG", "PNG", "GIF", "WEBP", "BMP", "TIFF", "AVIF", "PPM", "JPEG2000"]
 
 with suppress(ImportError):
@@ -52,6 +53,8 @@ def orientation(image: Image.Image) -> int:
     """The EXIF orientation that is still to be applied: 1 is upright, 5 to 8 lie on their side."""
     if image.format == "TIFF":  # Pillow turns these itself.
         return 1
+    if image.format == "PNG" and "exif" not in image.info:  # Looking further would decode it.
+        return 1
     return image.getexif().get(ExifTags.Base.Orientation, 1)
 
 
@@ -65,7 +68,8 @@ def read_image(path: Path, max_side: int) -> np.ndarray:
     """(height, width, 3) uint8. Transparent parts are white; of an animation, the first frame."""
     with open_image(path) as image:
         image.draft(None, fit_within(*image.size, 2 * max_side))
-        ImageOps.exif_transpose(image, in_place=True)
+        if orientation(image) != 1:
+            ImageOps.exif_transpose(image, in_place=True)
         mode = "RGBA" if image.has_transparency_data else "RGB"
         plain = _eight_bit(image)
         plain = plain if plain.mode == mode else plain.convert(mode)

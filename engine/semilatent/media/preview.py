@@ -19,6 +19,7 @@ from semilatent.media.sound import SoundReader
 from semilatent.media.video import VideoReader
 
 _RATE = 44100
+_BT601 = 6  # The matrix that turns RGB into YUV here. Unless told, browsers guess by the size.
 _TICK = Fraction(1, 1000)
 _SHORTEST_FRAME = 30  # Ticks: faster video is thinned to about 30 frames a second.
 
@@ -60,6 +61,7 @@ def _video_track(
     encoder = stream.codec_context
     encoder.width, encoder.height, encoder.pix_fmt = width, height, "yuv420p"
     encoder.time_base, encoder.thread_count = _TICK, 1
+    encoder.colorspace = _BT601
 
     def frames() -> Iterator[av.VideoFrame]:
         for tick, source in _thinned(reader, duration):

@@ -1,5 +1,6 @@
 """What a media file holds, found without decoding more than its first frames."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -69,7 +70,7 @@ def _probe_image(path: Path) -> MediaInfo:
         return MediaInfo("image", 0.0, width, height, False, common)
 
 
-def _duration(path: Path, container: InputContainer, streams: list[Stream]) -> float:
+def _duration(path: Path, container: InputContainer, streams: Sequence[Stream]) -> float:
     """Where the data ends. Headers promise too much in a cut-off download, or say nothing."""
     claimed = (container.duration or 0) / av.time_base
     if claimed > 10:
@@ -80,17 +81,17 @@ def _duration(path: Path, container: InputContainer, streams: list[Stream]) -> f
             end = _last_moment(again, [again.streams[stream.index] for stream in streams])
     if not end:
         raise UnreadableMediaError("The file has a header and no picture or sound after it.")
-    if end > MAX_HOURS * 3600:
-        raise UnreadableMediaError(f"The recording is longer than the limit of {MAX_HOURS} hours.")
     return claimed if abs(end - claimed) < 0.1 and claimed else end
 
 
-def _last_moment(container: InputContainer, streams: list[Stream]) -> float:
+def _last_moment(container: InputContainer, streams: Sequence[Stream]) -> float:
     origin, end = clock_origin(container), 0.0
     for packet in packets(container, *streams):
         stamp = packet.dts if packet.pts is None else packet.pts
         if stamp is not None and packet.time_base:
             end = max(end, (stamp + (packet.duration or 1)) * float(packet.time_base) - origin)
+        if end > MAX_HOURS * 3600:
+            raise UnreadableMediaError(f"The recording is over the limit of {MAX_HOURS} hours.")
     return end
 
 

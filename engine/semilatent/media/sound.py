@@ -56,6 +56,8 @@ def _resampled(
 ) -> Iterator[Chunk]:
     """The mean of the channels. With no frame, what the resampler still holds."""
     for result in resampler.resample(frame) if resampler else ():
-        planes = [np.frombuffer(plane, np.float32, result.samples) for plane in result.planes]
+        planes = [
+            np.frombuffer(bytes(plane), np.float32, result.samples) for plane in result.planes
+        ]
         yield position, sum(planes[1:], planes[0]) / np.float32(len(planes))
         position += result.samples

@@ -74,13 +74,15 @@ class Track(Generic[Kind]):
     def _decode(self, time: float | None) -> Iterator[tuple[float, Any]]:
         """A frame with no timestamp follows the one before. Damaged packets are passed over."""
         tick = float(self._stream.time_base)
+        # AVI stores no display times, and those guessed for it come out of order.
+        by_decoding_time = self._container.format.name == "avi" and self._stream.type == "video"
         for packet in packets(self._container, self._stream):
             try:
                 frames = self._stream.decode(packet)
             except av.FFmpegError:
                 continue
             for frame in frames:
-                stamp = frame.dts if frame.pts is None else frame.pts
+                stamp = frame.dts if by_decoding_time or frame.pts is None else frame.pts
                 time = time if stamp is None else stamp * tick - self._origin
                 if time is not None:
                     yield time, frame

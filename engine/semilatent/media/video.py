@@ -19,7 +19,10 @@ Timed = tuple[float, av.VideoFrame]
 
 
 class VideoReader(Track[av.VideoStream]):
-    """Random access to one video stream, quickest when asked for rising times."""
+    """Random access to one video stream, quickest when asked for rising times.
+
+    `size` is the (width, height) at which it is displayed.
+    """
 
     def __init__(self, path: Path) -> None:
         super().__init__(path, picture_stream)
@@ -29,21 +32,20 @@ class VideoReader(Track[av.VideoStream]):
         if first is None:
             self._container.close()
             raise UnreadableMediaError("No frame of the video can be decoded.")
-        self._first_time = first[0]
+        self._first_time, self._seek_beyond = first[0], _SEEK_BEYOND
         self._shown: Timed = first
         self._next = next(self._frames, None)
-        self._turns = round(first[1].rotation / 90) % 4  # Anticlockwise.
-        aspect = self._stream.sample_aspect_ratio or 1
-        size = max(1, round(first[1].width * float(aspect))), first[1].height
-        self.size = size[::-1] if self._turns % 2 else size  # Upright (width, height).
+        self._on_side, self._mirrored = _orientation(first[1])
+        aspect = float(self._stream.sample_aspect_ratio or 1)
+        width, height = max(1, round(first[1].width * aspect)), first[1].height
+        self.size: tuple[int, int] = (height, width) if self._on_side else (width, height)
 
     def frame_at(self, time: float) -> av.VideoFrame:
         """The frame that a player shows at `time`: the last one that starts no later."""
         time = max(time + _ROUNDING, self._first_time)
-        if time < self._shown[0] or self._can_skip_to(time):
-            self._frames = self._frames_from(time)
-            self._shown = next(self._frames, self._shown)
-            self._next = next(self._frames, None)
+        is_far = self._next is not None and time > self._next[0] + self._seek_beyond
+        if is_far or time < self._shown[0]:
+            self._jump(time)
         while self._next is not None and self._next[0] <= time:
             self._shown, self._next = self._next, next(self._frames, None)
         return self._shown[1]
@@ -57,7 +59,7 @@ class VideoReader(Track[av.VideoStream]):
 
     def pixels(self, frame: av.VideoFrame, size: tuple[int, int], layout: str) -> np.ndarray:
         """The frame upright at (width, height), in the layout "rgb24" or "gray"."""
-        width, height = size[::-1] if self._turns % 2 else size
+        width, height = size[::-1] if self._on_side else size
         scaler = self._scalers.setdefault((width, height, layout), VideoReformatter())
         scaled = scaler.reformat(
             frame,
@@ -67,18 +69,29 @@ class VideoReader(Track[av.VideoStream]):
             interpolation="AREA" if width < frame.width else "BILINEAR",
             dst_color_range=ColorRange.JPEG,
             threads=1,
-        )
-        return np.array(np.rot90(scaled.to_ndarray(), self._turns), order="C")
+        ).to_ndarray()
+        return np.flip(scaled.swapaxes(0, 1) if self._on_side else scaled, self._mirrored).copy()
 
     def picture_at(self, time: float, max_side: int) -> np.ndarray:
         """(height, width, 3) uint8."""
         return self.pixels(self.frame_at(time), fit_within(*self.size, max_side), "rgb24")
 
-    def _can_skip_to(self, time: float) -> bool:
-        if self._next is None or time < self._next[0] + _SEEK_BEYOND:
-            return False
-        index, tick = self._stream.index_entries, float(self._stream.time_base or 1)
-        if not len(index) or index[len(index) - 1].timestamp * tick - self._origin < time - 60:
-            return True  # No index, or one that is built as the file is read.
-        key = index.search_timestamp(int((time + self._origin) / tick))
-        return key >= 0 and index[key].timestamp * tick - self._origin > self._next[0]
+    def _jump(self, time: float) -> None:
+        """Seek. Where key frames prove to be far apart, decode on for longer the next time."""
+        reached = self._shown[0]
+        self._frames = self._frames_from(time)
+        self._shown = next(self._frames, self._shown)
+        self._next = next(self._frames, None)
+        if self._shown[0] <= reached < time:
+            self._seek_beyond = time - self._shown[0]
+
+
+def _orientation(frame: av.VideoFrame) -> tuple[bool, tuple[int, ...]]:
+    """From the display matrix: whether to swap a frame's axes, and which to reverse after that."""
+    matrix = frame.side_data.get("DISPLAYMATRIX")
+    if matrix is None:
+        return False, ()
+    x_to_x, x_to_y, _, y_to_x, y_to_y = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
+    on_side = abs(x_to_y) > abs(x_to_x)
+    signs = (x_to_y, y_to_x) if on_side else (y_to_y, x_to_x)
+    return on_side, tuple(axis for axis, sign in enumerate(signs) if sign < 0)
