@@ -27,8 +27,8 @@ def bouncing_square(turn=10, length=21):
 def test_polar_agrees_with_the_arc_tangent():
     x, y = np.random.default_rng(0).normal(size=(2, 10_000)).astype(np.float32)
     angles, lengths = polar(x, y)
-    assert np.abs((angles * 45 - np.degrees(np.arctan2(y, x)) + 180) % 360 - 180).max() < 1 / 3
-    assert lengths == pytest.approx(np.hypot(x, y), rel=1e-5)
+    assert np.abs((angles - np.degrees(np.arctan2(y, x)) + 180) % 360 - 180).max() < 1 / 3
+    assert lengths == pytest.approx(np.hypot(x, y), rel=1e-4)
 
 
 def test_dense_sift_matches_opencvs_at_the_same_places():

@@ -27,7 +27,7 @@ def describe(picture: np.ndarray, limit: int) -> Descriptors:
     if picture.max() < _BLACK:
         return joined([])
     rows, columns = grid_shape(picture, _GRIDS[0], _SIDE)
-    small = cv2.resize(picture, (columns * 4, rows * 4), interpolation=cv2.INTER_AREA)
+    small = cv2.resize(picture, (columns * 4, rows * 4))
     lab = cv2.cvtColor(small, cv2.COLOR_RGB2Lab).astype(np.float32)
     light = np.ascontiguousarray(lab[..., 0])
     roughness = np.abs(light - cv2.blur(light, (3, 3)))

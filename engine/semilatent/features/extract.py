@@ -15,7 +15,7 @@ from semilatent.features import colour, mfcc, sift, stip
 from semilatent.features.descriptors import Descriptors, joined
 from semilatent.features.modalities import MEDIA_MODALITIES, applies
 from semilatent.media.images import fit_within, read_image, thumbnail
-from semilatent.media.probe import MediaInfo, probe
+from semilatent.media.probe import MediaInfo, probed
 from semilatent.media.sound import SoundReader
 from semilatent.media.video import VideoReader
 from semilatent.parallel import serial_blas
@@ -58,13 +58,12 @@ def extract(
     A span past the end gives an error as its result; a file that cannot be read raises one.
     """
     path = Path(path)
-    info = probe(path)
-    wanted = [name for name in MEDIA_MODALITIES if name in modalities and applies(name, info)]
-    if info.kind == "image":
-        yield from [_extract_image(path, info, wanted)] * len(spans)
-        return
     with ExitStack() as stack:
-        video = stack.enter_context(VideoReader(path)) if info.kind == "video" else None
+        info, video = stack.enter_context(probed(path))
+        wanted = _wanted(modalities, info)
+        if info.kind == "image":
+            yield from [_extract_image(path, info, wanted)] * len(spans)
+            return
         listens = "mfcc" in wanted or video is None
         sound = stack.enter_context(SoundReader(path, mfcc.RATE)) if listens else None
         for span in spans:
@@ -79,7 +78,7 @@ def extract(
 
 def estimate(info: MediaInfo, span: Span, modalities: Collection[str]) -> tuple[float, int]:
     """Roughly the CPU seconds that an item takes to extract and quantise, and its words."""
-    wanted = [name for name in MEDIA_MODALITIES if name in modalities and applies(name, info)]
+    wanted = _wanted(modalities, info)
     megapixels = info.width * info.height / 1e6
     if info.kind == "image":
         n_words = sum(_WORDS_PER_IMAGE[name] for name in wanted)
@@ -89,7 +88,11 @@ def estimate(info: MediaInfo, span: Span, modalities: Collection[str]) -> tuple[
     n_words = sum(_budget(name, length) for name in wanted)
     watched = min(length, _VIDEO_WINDOWS * (_VIDEO_WINDOW + 1)) if info.kind == "video" else 0
     heard = min(length, _SOUND_WINDOWS * _SOUND_WINDOW) if info.has_sound else 0
-    return 0.005 + watched * (0.006 + 0.09 * megapixels) + 0.002 * heard + 3e-6 * n_words, n_words
+    return 0.005 + watched * (0.008 + 0.09 * megapixels) + 0.002 * heard + 3e-6 * n_words, n_words
+
+
+def _wanted(modalities: Collection[str], info: MediaInfo) -> list[str]:
+    return [name for name in MEDIA_MODALITIES if name in modalities and applies(name, info)]
 
 
 def _clipped(span: Span, info: MediaInfo) -> Window:
@@ -114,7 +117,8 @@ def _windows(span: Window, most: int, length: float) -> list[Window]:
 
 def _extract_image(path: Path, info: MediaInfo, wanted: list[str]) -> Extraction:
     picture = read_image(path, _PICTURE_SIDE)
-    found = {name: _STILLS[name](picture, _WORDS_PER_IMAGE[name]) for name in wanted}
+    with serial_blas():
+        found = {name: _STILLS[name](picture, _WORDS_PER_IMAGE[name]) for name in wanted}
     return _extraction(info, found, picture)
 
 

@@ -16,7 +16,10 @@ _FLOW_DAMPING = 0.5  # Keeps the flow small where there is no texture to follow.
 
 def derivatives(frames: np.ndarray) -> np.ndarray:
     """(3, time, height / 2, width / 2): grey levels per pixel in x and y, and per frame."""
-    return _differences(np.stack([cv2.GaussianBlur(frame, (5, 5), 1.0) for frame in frames]))
+    length, height, width = frames.shape
+    gradient = np.empty((3, length, height // 2, width // 2), np.float32)
+    _differences(np.stack([cv2.GaussianBlur(frame, (5, 5), 1.0) for frame in frames]), gradient)
+    return gradient
 
 
 def second_moments(gradient: np.ndarray) -> np.ndarray:
@@ -31,7 +34,8 @@ def second_moments(gradient: np.ndarray) -> np.ndarray:
 
 def interest_points(moments: np.ndarray, limit: int) -> np.ndarray:
     """(n, 3) time, row and column of the strongest local maxima of the Harris response."""
-    response = _response(moments)
+    response = np.empty_like(moments[0])
+    _respond(moments.reshape(6, len(response), -1), response.reshape(len(response), -1))
     nearby = np.stack([cv2.dilate(frame, np.ones((3, 3), np.uint8)) for frame in response])
     peaks = (response >= nearby) & (response > _MIN_RESPONSE)
     peaks[1:] &= response[1:] > response[:-1]
@@ -41,24 +45,17 @@ def interest_points(moments: np.ndarray, limit: int) -> np.ndarray:
     return np.column_stack(np.unravel_index(kept, response.shape))
 
 
-@numba.njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
-def flow(moments: np.ndarray) -> np.ndarray:
-    """(2, ...) Lucas–Kanade optical flow in x and y, in pixels per frame."""
-    flat, damping = moments.reshape(6, -1), np.float32(_FLOW_DAMPING)
-    velocity = np.empty((2, flat.shape[1]), np.float32)
-    for i in range(flat.shape[1]):
-        xx, yy, xy = flat[0, i] + damping, flat[1, i] + damping, flat[3, i]
-        determinant = max(xx * yy - xy * xy, damping * damping)
-        velocity[0, i] = (xy * flat[5, i] - yy * flat[4, i]) / determinant
-        velocity[1, i] = (xy * flat[4, i] - xx * flat[5, i]) / determinant
-    return velocity.reshape((2, *moments.shape[1:]))
+def flow(moments: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Lucas–Kanade optical flow in x and in y, in pixels per frame."""
+    xx, yy, (xy, xt, yt) = moments[0] + _FLOW_DAMPING, moments[1] + _FLOW_DAMPING, moments[3:]
+    determinant = np.maximum(xx * yy - xy * xy, _FLOW_DAMPING**2)
+    return (xy * yt - yy * xt) / determinant, (xy * xt - xx * yt) / determinant
 
 
 @numba.njit(nogil=True, cache=True, fastmath=True)
-def _differences(volume: np.ndarray) -> np.ndarray:
+def _differences(volume: np.ndarray, gradient: np.ndarray) -> None:
     """Differences across 2 × 2 × 2 blocks. The last frame repeats the one before."""
     length, height, width = volume.shape
-    gradient = np.empty((3, length, height // 2, width // 2), np.float32)
     quarter = np.float32(0.25)
     for t in range(length):
         now, then = volume[min(t, length - 2)], volume[min(t + 1, length - 1)]
@@ -71,10 +68,9 @@ def _differences(volume: np.ndarray) -> np.ndarray:
                 gradient[0, t, row, column] = (b + d - a - c) * quarter
                 gradient[1, t, row, column] = (c + d - a - b) * quarter
                 gradient[2, t, row, column] = (a + b + c + d - before - before) * quarter
-    return gradient
 
 
-@numba.njit(nogil=True, cache=True, fastmath=True, inline="always")
+@numba.njit(nogil=True, cache=True, fastmath=True)
 def _binomial(a: float, b: float, c: float, d: float, e: float) -> np.float32:
     return (a + e + np.float32(4) * (b + d) + np.float32(6) * c) * np.float32(1 / 16)
 
@@ -103,22 +99,20 @@ def _blur_product(first: np.ndarray, second: np.ndarray, result: np.ndarray) -> 
 
 
 @numba.njit(nogil=True, cache=True, fastmath=True)
-def _response(moments: np.ndarray) -> np.ndarray:
-    """det − k · trace³ of the second moments, which are first smoothed in time."""
-    length = moments.shape[1]
-    flat = moments.reshape(6, length, -1)
-    mean, response = np.empty((6, flat.shape[2]), np.float32), np.empty_like(flat[0])
+def _respond(moments: np.ndarray, response: np.ndarray) -> None:
+    """(time, places) det − k · trace³ of the second moments, which are first smoothed in time."""
+    length, n_places = response.shape
+    mean = np.empty((6, n_places), np.float32)
     for t in range(length):
         a, b, d, e = max(t - 2, 0), max(t - 1, 0), min(t + 1, length - 1), min(t + 2, length - 1)
         for k in range(6):
-            m = flat[k]
-            for i in range(flat.shape[2]):
+            m = moments[k]
+            for i in range(n_places):
                 mean[k, i] = _binomial(m[a, i], m[b, i], m[t, i], m[d, i], m[e, i])
-        for i in range(flat.shape[2]):
+        for i in range(n_places):
             xx, yy, tt = mean[0, i], mean[1, i], mean[2, i]
             xy, xt, yt = mean[3, i], mean[4, i], mean[5, i]
             det = xx * (yy * tt - yt * yt) - xy * (xy * tt - yt * xt) + xt * (xy * yt - yy * xt)
             trace = xx + yy + tt
             cornerness = det - np.float32(_HARRIS_K) * trace * trace * trace
             response[t, i] = cornerness if tt > np.float32(_MIN_CHANGE) else np.float32(0)
-    return response.reshape(moments.shape[1:])

@@ -1,8 +1,11 @@
 """Shape and texture: upright RootSIFT on a dense grid, at several scales."""
 
+from functools import lru_cache
+
 import cv2
 import numba
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from semilatent.features.descriptors import (
     Descriptors,
@@ -49,52 +52,36 @@ def _orientation_cells(grey: np.ndarray, rows: int, columns: int) -> np.ndarray:
     scaled = cv2.resize(grey, size, interpolation=method).astype(np.float32)
     smooth = cv2.GaussianBlur(scaled, (5, 5), 0.6)
     across, down = (cv2.Sobel(smooth, -1, x, 1 - x, ksize=1) for x in (1, 0))
-    return _pool(*polar(across, down)) / (2 * _CELL**2)
+    bands = np.zeros((rows + 2, size[0] * 8), np.float32)
+    _vote_into_bands(*polar(across, down), bands)
+    return _column_weights(columns) @ bands[1:-1].reshape(rows, -1, 8)
+
+
+@lru_cache(32)
+def _column_weights(columns: int) -> np.ndarray:
+    """(columns, pixels): triangles that share each pixel between the cells on either side."""
+    offsets = (np.arange(columns * _CELL) + 0.5) / _CELL - 0.5 - np.arange(columns)[:, None]
+    return ((1 - np.abs(offsets)).clip(0) / (2 * _CELL**2)).astype(np.float32)
 
 
 @numba.njit(nogil=True, cache=True, fastmath=True)
-def _pool(angles: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """Each pixel's vote is shared linearly between the four cells whose centres surround it."""
-    height, width = angles.shape
-    rows, columns = height // _CELL, width // _CELL
-    bands, line = np.zeros((rows + 2, width * 8), np.float32), np.empty(width * 8, np.float32)
-    for y in range(height):
+def _vote_into_bands(angles: np.ndarray, lengths: np.ndarray, bands: np.ndarray) -> None:
+    """Share each pixel's vote linearly between the rows of cells above and below it."""
+    line = np.empty(bands.shape[1], np.float32)
+    for y in range(angles.shape[0]):
         line[:] = 0
-        for x in range(width):
+        for x in range(angles.shape[1]):
             vote(line, x * 8, angles[y, x], lengths[y, x])
-        row, below = _neighbours(y)
-        for entry in range(width * 8):
-            bands[row, entry] += line[entry] * (np.float32(1) - below)
-            bands[row + 1, entry] += line[entry] * below
-    cells = np.zeros((rows, columns + 2, 8), np.float32)
-    for x in range(width):
-        column, right = _neighbours(x)
-        for row in range(rows):
-            for direction in range(8):
-                total = bands[row + 1, x * 8 + direction]
-                cells[row, column, direction] += total * (np.float32(1) - right)
-                cells[row, column + 1, direction] += total * right
-    return cells[:, 1:-1].copy()
+        position = (y + 0.5) / _CELL + 0.5
+        above, share = int(position), np.float32(position - int(position))
+        for entry in range(len(line)):
+            bands[above, entry] += line[entry] * (np.float32(1) - share)
+            bands[above + 1, entry] += line[entry] * share
 
 
-@numba.njit(nogil=True, cache=True, fastmath=True)
-def _neighbours(pixel: int) -> tuple[int, np.float32]:
-    """The cell before a pixel, counting from one outside the picture, and the next one's share."""
-    position = (pixel + 0.5) / _CELL + 0.5
-    return int(position), np.float32(position - int(position))
-
-
-@numba.njit(nogil=True, cache=True, fastmath=True)
 def _root_sift(cells: np.ndarray, patches: np.ndarray) -> np.ndarray:
     """(n, 128) uint8 for the numbered patches, with length 255 unless the patch is flat."""
-    rows, columns = cells.shape[:2]
-    roots, totals = np.sqrt(cells).reshape(rows, columns * 8), cells.sum(axis=2)
-    vectors = np.empty((len(patches), 128), np.uint8)
-    for index, patch in enumerate(patches):
-        row, column = divmod(patch, columns - 3)
-        total = totals[row : row + 4, column : column + 4].sum()
-        scale = np.float32(255 / np.sqrt(total + 16 * _FLAT))
-        for line in range(4):
-            for entry in range(32):
-                vectors[index, line * 32 + entry] = roots[row + line, column * 8 + entry] * scale
-    return vectors
+    windows = sliding_window_view(np.sqrt(cells).reshape(len(cells), -1), (4, 32))[:, ::8]
+    roots = windows[np.divmod(patches, windows.shape[1])].reshape(-1, 128)
+    roots *= 255 / np.sqrt(np.einsum("ij,ij->i", roots, roots) + 16 * _FLAT)[:, None]
+    return roots.astype(np.uint8)

@@ -23,9 +23,10 @@ _SHARES = (0.6, 0.4)  # Of the points, by octave of spatial scale.
 _CELL = 6  # Grid steps across each of a patch's 3 × 3 cells.
 _HALF_LENGTH = 3  # Frames in each of a patch's 2 halves.
 _BINS = 9  # Eight directions, and "none".
+_NONE_WEIGHT = 0.3
 
 # A vector of this length votes with half the weight of a very long one.
-_GRADIENT_KNEE, _FLOW_KNEE, _BOUNDARY_KNEE = 8.0, 0.5, 0.2
+_GRADIENT_KNEE, _FLOW_KNEE, _BOUNDARY_KNEE = 8.0, 0.5, 0.4
 
 _X_NEGATED = [4, 3, 2, 1, 0, 7, 6, 5, 8]
 _Y_NEGATED = [0, 7, 6, 5, 4, 3, 2, 1, 8]
@@ -53,9 +54,9 @@ def _describe_octave(volume: np.ndarray, n_points: int) -> Descriptors:
     places = np.empty((len(points), 4), np.float32)
     places[:, 0], places[:, 1] = (2 * points[:, 2] + 1) / width, (2 * points[:, 1] + 1) / height
     places[:, 2], places[:, 3] = min(1, 6 * _CELL / min(height, width)), points[:, 0] / FRAME_RATE
-    shape = _histograms(*polar(gradient[0], gradient[1]), _GRADIENT_KNEE, points)
-    motion = _histograms(*polar(u, v), _FLOW_KNEE, points)
-    across, down = (_histograms(*polar(*_slopes(part)), _BOUNDARY_KNEE, points) for part in (u, v))
+    shape = _histograms(gradient[0], gradient[1], _GRADIENT_KNEE, points)
+    motion = _histograms(u, v, _FLOW_KNEE, points)
+    across, down = (_histograms(*_slopes(part), _BOUNDARY_KNEE, points) for part in (u, v))
     right = places[:, 0] > 0.5
     for histograms, bins in (shape, _X_NEGATED), (across, _Y_NEGATED), (down, _X_NEGATED):
         histograms[right] = histograms[right][..., ::-1, bins]
@@ -63,26 +64,31 @@ def _describe_octave(volume: np.ndarray, n_points: int) -> Descriptors:
 
 
 def _slopes(volume: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Central differences in x and y, and 0 at the edges."""
+    """Differences across two steps in x and y, and 0 at the edges."""
     across, down = np.zeros_like(volume), np.zeros_like(volume)
-    across[:, :, 1:-1] = (volume[:, :, 2:] - volume[:, :, :-2]) / 2
-    down[:, 1:-1] = (volume[:, 2:] - volume[:, :-2]) / 2
+    np.subtract(volume[:, :, 2:], volume[:, :, :-2], out=across[:, :, 1:-1])
+    np.subtract(volume[:, 2:], volume[:, :-2], out=down[:, 1:-1])
     return across, down
 
 
-@numba.njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
-def _histograms(
-    angles: np.ndarray, lengths: np.ndarray, knee: float, points: np.ndarray
-) -> np.ndarray:
-    """(points, 2 halves, 3 rows, 3 columns, bins) uint8 square roots of shares of the votes.
+def _histograms(x: np.ndarray, y: np.ndarray, knee: float, points: np.ndarray) -> np.ndarray:
+    """(points, 2 halves, 3 rows, 3 columns, bins) uint8: roots of a field's shares of votes."""
+    angles, weights = polar(x, y)
+    weights /= weights + knee
+    votes = np.zeros((len(points), 2, 3, 3, _BINS), np.float32)
+    _collect_votes(angles, weights, np.ascontiguousarray(points), votes.reshape(-1, 18 * _BINS))
+    votes *= 255**2 / votes.sum(axis=(1, 2, 3, 4), keepdims=True)
+    return np.sqrt(votes).astype(np.uint8)
 
-    Every other row and column votes, in turn from frame to frame.
-    """
+
+@numba.njit(nogil=True, cache=True, fastmath=True)
+def _collect_votes(
+    angles: np.ndarray, weights: np.ndarray, points: np.ndarray, votes: np.ndarray
+) -> None:
+    """Every other row and column of a patch votes, in turn from frame to frame."""
     n_frames, height, width = angles.shape
-    weights = lengths / (lengths + np.float32(knee))
-    result, bins = np.empty((len(points), 18 * _BINS), np.uint8), np.empty(18 * _BINS, np.float32)
     for index in range(len(points)):
-        bins[:] = 0
+        bins = votes[index]
         for step in range(2 * _HALF_LENGTH):
             t = min(max(points[index, 0] + step - _HALF_LENGTH, 0), n_frames - 1)
             corner = step % 2 - 3 * _CELL // 2
@@ -91,10 +97,6 @@ def _histograms(
                 for across in range(0, 3 * _CELL, 2):
                     x = np.uint32(min(max(points[index, 2] + corner + across, 0), width - 1))
                     cell = (step // _HALF_LENGTH * 3 + down // _CELL) * 3 + across // _CELL
-                    vote(bins, cell * _BINS, angles[t, y, x], weights[t, y, x])
-        for first in range(0, len(bins), _BINS):
-            bins[first + 8] = 0.3 * (_HALF_LENGTH * _CELL**2 / 4 - bins[first : first + 8].sum())
-        scale = np.float32(255**2) / bins.sum()
-        for entry in range(len(bins)):
-            result[index, entry] = np.sqrt(max(bins[entry], np.float32(0)) * scale)
-    return result.reshape(len(points), 2, 3, 3, _BINS)
+                    weight = weights[t, y, x]
+                    vote(bins, cell * _BINS, angles[t, y, x], weight)
+                    bins[cell * _BINS + 8] += np.float32(_NONE_WEIGHT) * (np.float32(1) - weight)

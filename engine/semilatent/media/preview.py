@@ -14,7 +14,7 @@ from av.container import OutputContainer
 
 from semilatent.errors import UnreadableMediaError
 from semilatent.media.images import fit_within
-from semilatent.media.probe import MediaInfo, probe
+from semilatent.media.probe import probed
 from semilatent.media.sound import SoundReader
 from semilatent.media.video import VideoReader
 
@@ -27,29 +27,22 @@ _SHORTEST_FRAME = 30  # Ticks: faster video is thinned to about 30 frames a seco
 def write_preview(path: Path | str, destination: Path | str, max_side: int = 640) -> None:
     """Transcode a video or a sound. `destination` appears whole or not at all."""
     path, destination = Path(path), Path(destination)
-    info = probe(path)
-    if info.kind == "image":
-        raise UnreadableMediaError("An image has no preview to play.")
-    destination.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".", dir=destination.parent) as folder:
+    with probed(path) as (info, pictures), ExitStack() as stack:
+        if info.kind == "image":
+            raise UnreadableMediaError("An image has no preview to play.")
+        sounds = stack.enter_context(SoundReader(path, _RATE)) if info.has_sound else None
+        destination.parent.mkdir(parents=True, exist_ok=True)
+        folder = stack.enter_context(
+            tempfile.TemporaryDirectory(prefix=".", dir=destination.parent)
+        )
         temporary = Path(folder, "preview.mp4").absolute()
-        _transcode(path, temporary, info, max_side)
+        with av.open(str(temporary), "w", container_options={"movflags": "+faststart"}) as output:
+            tracks = [_video_track(output, pictures, info.duration, max_side)] if pictures else []
+            tracks += [_sound_track(output, sounds)] if sounds else []
+            output.start_encoding()
+            for packet in heapq.merge(*tracks, key=lambda p: (p.dts or 0) * float(p.time_base)):
+                output.mux(packet)
         temporary.replace(destination)
-
-
-def _transcode(path: Path, destination: Path, info: MediaInfo, max_side: int) -> None:
-    with ExitStack() as stack:
-        options = {"movflags": "+faststart"}
-        output = stack.enter_context(av.open(str(destination), "w", container_options=options))
-        tracks = []
-        if info.kind == "video":
-            pictures = stack.enter_context(VideoReader(path))
-            tracks.append(_video_track(output, pictures, info.duration, max_side))
-        if info.has_sound:
-            tracks.append(_sound_track(output, stack.enter_context(SoundReader(path, _RATE))))
-        output.start_encoding()
-        for packet in heapq.merge(*tracks, key=lambda p: (p.dts or 0) * (p.time_base or 0)):
-            output.mux(packet)
 
 
 def _video_track(

@@ -1,6 +1,7 @@
 """What a media file holds, found without decoding more than its first frames."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -44,9 +45,16 @@ class MediaInfo:
 
 def probe(path: Path | str) -> MediaInfo:
     """Describe a file by its content, or raise UnreadableMediaError with the reason."""
-    path = Path(path)
+    with probed(Path(path)) as (info, _):
+        return info
+
+
+@contextmanager
+def probed(path: Path) -> Iterator[tuple[MediaInfo, VideoReader | None]]:
+    """The description, and for a video the reader that had to be opened to learn its size."""
     if is_image(path):
-        return _probe_image(path)
+        yield _probe_image(path), None
+        return
     with open_container(path) as container:
         video, audio = picture_stream(container), sound_stream(container)
         streams = [stream for stream in (video, audio) if stream is not None]
@@ -55,9 +63,10 @@ def probe(path: Path | str) -> MediaInfo:
         playable, has_sound = _is_playable(container, video, audio), audio is not None
         duration = _duration(path, container, streams)
     if video is None:
-        return MediaInfo("sound", duration, 0, 0, True, playable)
+        yield MediaInfo("sound", duration, 0, 0, True, playable), None
+        return
     with VideoReader(path) as reader:
-        return MediaInfo("video", duration, *reader.size, has_sound, playable)
+        yield MediaInfo("video", duration, *reader.size, has_sound, playable), reader
 
 
 def _probe_image(path: Path) -> MediaInfo:
