@@ -1,6 +1,7 @@
 """An imported collection: its items, their words and their labels."""
 
 from collections.abc import Hashable, Iterable
+from contextlib import suppress
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -42,7 +43,6 @@ class Collection:
     def __init__(self, path: str | PathLike[str]) -> None:
         self.path = Path(path).expanduser().resolve()
         self.name = self.path.name
-        self.cache = self.path / "cache"
         if not (self.path / MANIFEST).is_file():
             if (self.path / UNFINISHED).exists():
                 raise SemilatentError(f"The import into {path} has not finished: run it again.")
@@ -71,6 +71,13 @@ class Collection:
             for file in shards.paths:
                 if not file.is_file():
                     raise SemilatentError(f"{self.path} is damaged: {file} is missing.")
+
+    @property
+    def cache(self) -> Path:
+        """A folder for what can be made again."""
+        with suppress(OSError):  # A read-only collection still opens.
+            (self.path / "cache").mkdir(exist_ok=True)
+        return self.path / "cache"
 
     @property
     def revision(self) -> Hashable:

@@ -71,7 +71,7 @@ class Entry:
     field: str  # "class", "attribute" or "class_attribute"
     subjects: np.ndarray
     terms: np.ndarray  # The class, or the attributes
-    value: int | None = None  # For attributes: 1 or 0
+    value: int = 1  # 0 for an absent attribute
 
 
 class LabelLog:
@@ -137,6 +137,8 @@ def _unpack(blob: bytes) -> np.ndarray:
 def create_log(collection: Path) -> None:
     with _saving(collection), closing(sqlite3.connect(collection / LOG)) as connection:
         connection.executescript(_SCHEMA)
+        if LabelLog(connection).position():  # Its rows are those of items that are gone.
+            raise SemilatentError(f"{collection} is damaged: it has labels and no list of items.")
 
 
 @contextmanager

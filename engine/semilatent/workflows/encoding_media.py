@@ -87,8 +87,9 @@ def _extract_task(
     extractions = extract(task[0].path, [piece.span for piece in task], task[0].modalities)
     try:
         for piece, found in zip(task, extractions, strict=True):
-            failed = isinstance(found, UnreadableMediaError)
-            results.append((piece, found if failed else finish(piece, found)))
+            results.append(
+                (piece, finish(piece, found) if isinstance(found, Extraction) else found)
+            )
     except UnreadableMediaError as error:
         results += [(piece, error) for piece in task[len(results) :]]
     return results

@@ -2,10 +2,10 @@
 
 import csv
 import io
-import os
 from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -98,7 +98,7 @@ def _files(collection: Collection, folder: Path | None) -> Iterable[str]:
         if place is None:
             yield cell
         elif folder is not None and place.is_relative_to(folder):
-            yield Path(os.path.relpath(place, folder)).as_posix()
+            yield place.relative_to(folder).as_posix()
         else:
             yield place.as_posix()
 
@@ -115,7 +115,7 @@ def _class_columns(state: LabelState) -> dict[str, np.ndarray]:
 
 def _write_histograms(collection: Collection, path: Path) -> list[Path]:
     """With ids, so that the table's rows may be sorted or removed."""
-    arrays = {}
+    arrays: dict[str, Any] = {}
     for name, modality in collection.modalities.items():
         if modality.origin == "counts":
             counts = collection.counts(name)

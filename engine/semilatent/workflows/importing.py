@@ -1,5 +1,6 @@
 """Importing a source into a new or an existing collection."""
 
+import logging
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -43,6 +44,8 @@ __all__ = ["SourcePreview", "import_source", "preview_source"]
 
 _UPLOADS = "media"
 
+_logger = logging.getLogger(__name__)
+
 
 def import_source(
     source: str | PathLike[str],
@@ -61,7 +64,8 @@ def import_source(
             before = Collection(folder) if (folder / MANIFEST).exists() else None
             with _unpacked(path, folder, progress) as content:
                 progress("Reading the source", 0, 1)
-                _import(read_source(content, positives_only), folder, before, modalities, progress)
+                read = read_source(content, positives_only, list(before.metadata) if before else ())
+                _import(read, folder, before, modalities, progress)
             shutil.rmtree(folder / UNFINISHED)
             return _totals(Collection(folder))
     except OSError as error:
@@ -72,8 +76,7 @@ def import_source(
 def _locked(folder: Path, progress: Progress) -> Iterator[None]:
     """One import at a time. A first import that fails before any work leaves nothing behind."""
     existed = folder.exists()
-    names = {entry.name for entry in folder.iterdir()} if existed else set()
-    if not names & {MANIFEST, UNFINISHED, LOCK} and not all(map(is_system_file, names)):
+    if existed and (names := _names(folder)) and not names & {MANIFEST, UNFINISHED, LOCK}:
         raise SemilatentError(f"{folder} holds other files. Name a new folder for the collection.")
     lock = FileLock(folder / LOCK)
     while not lock.is_locked:
@@ -85,15 +88,17 @@ def _locked(folder: Path, progress: Progress) -> Iterator[None]:
         (folder / UNFINISHED).mkdir(exist_ok=True)
         yield
     finally:
-        with suppress(OSError):  # Each step needs the one before it to have left a folder empty.
-            if {entry.name for entry in folder.iterdir()} <= {LOCK, UNFINISHED} | names - {
-                MANIFEST
-            }:
+        with suppress(OSError):  # rmdir refuses a folder that holds finished work.
+            if _names(folder) <= {LOCK, UNFINISHED}:
                 (folder / UNFINISHED).rmdir()
                 (folder / LOCK).unlink()
                 if not existed:
                     folder.rmdir()
         lock.release()
+
+
+def _names(folder: Path) -> set[str]:
+    return {entry.name for entry in folder.iterdir() if not is_system_file(entry.name)}
 
 
 @contextmanager
@@ -106,7 +111,7 @@ def _unpacked(path: Path, folder: Path, progress: Progress) -> Iterator[Path]:
         yield content_of(unpack(path, folder / _UPLOADS, progress))
     finally:
         roots = Manifest.read(folder).roots if (folder / MANIFEST).exists() else []
-        used = {Path(root.relative).parts[:2] for root in roots if root and root.relative}
+        used = {Path(root.relative).parts[:2] for root in roots if root.relative}
         for upload in (folder / _UPLOADS).glob("*"):
             if (_UPLOADS, upload.name) not in used:
                 shutil.rmtree(upload, ignore_errors=True)
@@ -128,19 +133,17 @@ def _import(
     files = check_files(source, set(merge.earlier["file_key"].tolist()), progress)
     merge.join(files, has_counts=bool(ready))
     _require_items(merge)
-    media = MediaImport(merge, files.infos, progress)
-    media.run([name for name, origin in new.items() if origin == "media"])
-    merge.drop_failures(media.failures, has_counts=bool(ready))
-    _require_items(merge)
-    for name, counts in ready.items():
-        store_histograms(merge, name, counts)
     if "text" in new.values():
         learn_text(merge)
-    for modality in manifest.modalities.values():
-        if modality.origin == "text":
-            store_text(merge, modality, progress)
-    if not manifest.modalities:
-        raise SemilatentError(f"No training item has any words of: {', '.join(new) or 'none'}.")
+    for name, counts in ready.items():
+        store_histograms(merge, name, counts)
+    media = MediaImport(merge, files.infos, progress)
+    media.learn([name for name, origin in new.items() if origin == "media"])
+    _require_words(merge, media, new if requested else {})
+    media.encode()
+    merge.drop_failures(media.failures, has_counts=bool(ready))
+    _require_items(merge)
+    store_text(merge, progress)
     merge.describe_media(media.posters.facts(merge.items["media_key"].to_numpy()))
     progress("Saving", 0, 1)
     _commit(merge)
@@ -166,12 +169,23 @@ def _require_items(merge: Merge) -> None:
         )
 
 
+def _require_words(merge: Merge, media: MediaImport, requested: Iterable[str]) -> None:
+    lacking = ", ".join(name for name in requested if name not in merge.manifest.modalities)
+    if not merge.manifest.modalities:
+        merge.drop_failures(media.failures, has_counts=False)
+        _require_items(merge)
+        raise SemilatentError(f"No training item has any {lacking or 'media or text'} words.")
+    if lacking:
+        _logger.warning("Left out, since no training item has such words: %s.", lacking)
+
+
 def _commit(merge: Merge) -> None:
     """Labels refer to rows, so the manifest that lists those rows is written just before them."""
     folder, manifest = merge.folder, merge.manifest
     manifest.skipped = merge.skipped()
-    if len(manifest.roots) > merge.items["root"].max() + 1 and merge.before:
-        del manifest.roots[max(len(merge.before.manifest.roots), merge.items["root"].max() + 1) :]
+    by_origin = sorted(manifest.modalities.values(), key=lambda one: one.origin == "text")
+    manifest.modalities = {modality.name: modality for modality in by_origin}
+    merge.forget_unused_root()
     if merge.before is None:
         create_log(folder)
     if merge.before is None or not merge.items.equals(merge.earlier):

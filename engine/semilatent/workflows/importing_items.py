@@ -9,6 +9,7 @@ import pyarrow as pa
 from scipy import sparse
 
 from semilatent.errors import SemilatentError
+from semilatent.media.probe import MediaInfo
 from semilatent.storage.collection import Collection
 from semilatent.storage.manifest import ITEM_SCHEMA, METADATA_PREFIX, Manifest, Root
 from semilatent.storage.names import fold, keys_of
@@ -72,6 +73,8 @@ class Merge:
             self._skip((self.rows < 0) & (self.reasons == "") & empty, NOTHING_TO_DESCRIBE)
         self._append(incoming)
         self._add_keys()
+        if self.before is None and (incoming["split"] == "").all():
+            self._train_one_of_each_kind(files.infos)
         self._split()
 
     def _root_number(self) -> int:
@@ -79,6 +82,11 @@ class Merge:
         if root not in self.manifest.roots:
             self.manifest.roots.append(root)
         return self.manifest.roots.index(root)
+
+    def forget_unused_root(self) -> None:
+        n_earlier = len(self.before.manifest.roots) if self.before else 0
+        if self.items["root"].max() < n_earlier:
+            del self.manifest.roots[n_earlier:]
 
     def _with_stored_names(self, incoming: pd.DataFrame) -> pd.DataFrame:
         stored = {fold(name): name for name in self.earlier}
@@ -129,6 +137,12 @@ class Merge:
             for key, start, end in zip(*columns, strict=True)
         )
         self.items["text_key"] = keys_of(self.items["text"].tolist())
+
+    def _train_one_of_each_kind(self, infos: dict[int, MediaInfo]) -> None:
+        """Words are learnt from training items, so the only clip with sound must be one."""
+        kinds = {key: f"{info.kind} {info.has_sound}" for key, info in infos.items()}
+        by = [self.items["file_key"].map(lambda key: kinds.get(key, "")), self.items["text"] != ""]
+        self.items.loc[self.items["id_key"].groupby(by).idxmin().to_numpy(), "split"] = "train"
 
     def _split(self) -> None:
         kept, given = self.rows >= 0, self.source.items["split"].to_numpy(object)

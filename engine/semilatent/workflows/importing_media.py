@@ -50,15 +50,18 @@ class MediaImport:
         pairs = zip(files["file_key"].tolist(), facts, strict=True)
         return {key: MediaInfo(**found) for key, found in pairs if found["kind"]}
 
-    def run(self, new_modalities: list[str]) -> None:
+    def learn(self, new_modalities: list[str]) -> None:
         """A new modality that no training item turns out to have is left out."""
         for modality in self._manifest.modalities.values():
             if modality.origin == "media":
                 self._open(modality.name, modality.codebook)
-        for name, version in self._learn(new_modalities).items():
+        for name, version in self._fit(new_modalities).items():
             self._open(name, version)
             n_words = self._codebooks[name].n_words
             self._manifest.modalities[name] = Modality(name, n_words, version, True, "media")
+
+    def encode(self) -> None:
+        """What is finished is saved even if the import is cancelled."""
         try:
             self._encode([piece for piece in self._pieces([]) if piece.key not in self.failures])
         finally:
@@ -97,7 +100,7 @@ class MediaImport:
         }
         return {name: choose_sample(name, training) for name in modalities}
 
-    def _learn(self, modalities: list[str]) -> dict[str, str]:
+    def _fit(self, modalities: list[str]) -> dict[str, str]:
         """Codebook versions. A stopped import's are used again if it had the same sample."""
         if not modalities:
             return {}
@@ -111,7 +114,8 @@ class MediaImport:
             self._progress("Learning the words", done, len(samples))
             if codebook := self._spool.fit(name, [key for key in keys if key in spooled]):
                 versions[name] = write_codebook(self._folder, name, codebook.arrays())
-        write_json(record, {"versions": versions})
+        if versions:
+            write_json(record, {"versions": versions})
         return versions
 
     def _fill_spool(self, modalities: list[str], keys: set[int]) -> set[int]:

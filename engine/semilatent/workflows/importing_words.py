@@ -67,7 +67,10 @@ def learn_text(merge: Merge) -> None:
         merge.manifest.modalities["text"] = modality
 
 
-def store_text(merge: Merge, modality: Modality, progress: Progress) -> None:
+def store_text(merge: Merge, progress: Progress) -> None:
+    modality = merge.manifest.modalities.get("text")
+    if modality is None or modality.origin != "text":
+        return
     vocabulary = Vocabulary.from_arrays(read_codebook(merge.folder, modality.codebook))
     shards = WordShards(merge.folder / "words" / modality.codebook)
     texts = merge.items.loc[merge.items["text"] != "", ["text_key", "text"]]

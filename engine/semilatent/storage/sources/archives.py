@@ -4,7 +4,7 @@ import hashlib
 import shutil
 import zipfile
 import zlib
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from semilatent.errors import SemilatentError
 from semilatent.progress import Progress, silent
@@ -30,9 +30,10 @@ def _open(path: Path) -> zipfile.ZipFile:
 def _members(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
     members = []
     for member in archive.infolist():
-        member.filename = member.filename.replace("\\", "/")
-        parts = [part for part in member.filename.split("/") if part not in ("", ".")]
-        if parts and not member.is_dir() and not any(map(is_system_file, parts)):
+        name = PureWindowsPath(member.filename)  # Takes either slash
+        parts = name.parts[bool(name.anchor) :]
+        if parts and member.filename[-1] not in "/\\" and not any(map(is_system_file, parts)):
+            member.filename = "/".join(parts)
             members.append(member)
     limits.check("files in the zip", len(members), 2 * limits.ITEMS)
     limits.check("bytes in the zip", sum(one.file_size for one in members), limits.ZIP_BYTES)
@@ -83,7 +84,7 @@ def _sample(members: list[zipfile.ZipInfo], folder: Path) -> list[zipfile.ZipInf
     """Make an empty file for each media file, and return the members to unpack in full."""
     media = [member for member in members if is_media(member.filename)]
     for member in media:
-        placeholder = folder / member.filename.lstrip("/")
+        placeholder = folder / member.filename
         placeholder.parent.mkdir(parents=True, exist_ok=True)
         placeholder.touch()
     chosen, size = [], 0
@@ -95,7 +96,12 @@ def _sample(members: list[zipfile.ZipInfo], folder: Path) -> list[zipfile.ZipInf
 
 
 def content_of(folder: Path) -> Path:
-    """The source in an unpacked zip: the folder or file that was zipped, else all of it."""
-    while folder.is_dir() and len(entries := list(folder.iterdir())) == 1:
-        folder = entries[0]
-    return folder
+    """The source in an unpacked zip: the one folder or file that was zipped, else all of it.
+
+    Further wrapping folders are passed only to reach a table, so that ids are as in the folder.
+    """
+    levels = [folder]
+    while levels[-1].is_dir() and len(entries := list(levels[-1].iterdir())) == 1:
+        levels.append(entries[0])
+    files = filter(Path.is_file, levels[-1].iterdir() if levels[-1].is_dir() else levels[-1:])
+    return levels[:2][-1] if all(is_media(file.name) for file in files) else levels[-1]

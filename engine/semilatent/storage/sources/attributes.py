@@ -1,6 +1,8 @@
 """Attributes as tables give them: in a list, in a column each, or per class."""
 
 import re
+from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -63,21 +65,39 @@ def read_answers(table: Table, column: str) -> np.ndarray:
     return values
 
 
-def stacked(table: Table, answers: dict[str, np.ndarray]) -> AttributeValues:
-    """The attributes of these columns, without their prefixes."""
-    columns: dict[str, str] = {}
-    for column in answers:
-        if (first := columns.setdefault(fold(split_prefix(column)[1]), column)) != column:
+def unprefixed(table: Table, columns: Iterable[str]) -> dict[str, str]:
+    """Each column's name without its prefix. No two may come to the same."""
+    names = {column: split_prefix(column)[1] for column in columns}
+    firsts: dict[str, str] = {}
+    for column, name in names.items():
+        if (first := firsts.setdefault(fold(name), column)) != column:
             raise SemilatentError(
-                f"{table.path.name}: columns {first!r} and {column!r} are the same attribute."
+                f"{table.path.name}: columns {first!r} and {column!r} have the same name. "
+                "Rename or remove one."
             )
+    return names
+
+
+def stacked(table: Table, answers: dict[str, np.ndarray]) -> AttributeValues:
     values = np.array(list(answers.values()), np.int8).reshape(len(answers), len(table))
-    return AttributeValues([split_prefix(column)[1] for column in answers], values)
+    return AttributeValues(list(unprefixed(table, answers).values()), values)
+
+
+def _refuse_comma_lists(table: Table) -> None:
+    """A name may hold a comma. But with no semicolon anywhere, parts that recur are lists."""
+    cells = table.cells("attributes")
+    distinct = set(cells)
+    if not any(";" in cell for cell in distinct):
+        parts = Counter(fold(part) for cell in set(map(fold, distinct)) for part in cell.split(","))
+        recurs = {cell: any(parts[fold(part)] > 1 for part in cell.split(",")) for cell in distinct}
+        bad = mapped(cells, lambda cell: "," in cell and recurs[cell], bool)
+        table.refuse(bad, "attributes", "looks like a list. Separate names with semicolons")
 
 
 def read_lists(table: Table) -> AttributeValues:
     """The `attributes` column: 1 where a name is listed, and unknown elsewhere."""
-    lists = [cell.split(";") if cell else [] for cell in table.cells("attributes")]
+    _refuse_comma_lists(table)
+    lists: list[list[str]] = [cell.split(";") if cell else [] for cell in table.cells("attributes")]
     mentions = [name for names in lists for name in names]
     usual = usual_spellings(mentions)
     names = sorted({name for name in usual.values() if keyword(name) not in ("", "none")}, key=fold)

@@ -7,19 +7,19 @@ import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from semilatent.errors import SemilatentError
 from semilatent.storage import limits
 from semilatent.storage.names import fold, keyword, unescape_formula
 
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls")
 JSON_SUFFIXES = (".jsonl", ".ndjson")
 TABLE_SUFFIXES = (".csv", ".tsv", *WORKBOOK_SUFFIXES, *JSON_SUFFIXES)
 KNOWN_COLUMNS = ("id", "file", "start", "end", "class", "split", "group", "text", "attributes")
@@ -102,7 +102,7 @@ def _find_header(
     path: Path, readings: Iterable[Iterator[Row]], required: Collection[str]
 ) -> tuple[Row, Iterator[Row]]:
     """Of the top rows of each sheet or separator, the first that names most of our columns."""
-    candidates, widest, failure = [], [""], None
+    candidates, first_rows = [], []
     for rows in readings:
         top: list[Row] = []
         problem = None
@@ -110,24 +110,24 @@ def _find_header(
             top.extend(islice(rows, _ROWS_ABOVE_HEADER))
         except SemilatentError as error:
             problem = error
-        failure = failure or problem
-        widest = max(widest, next((cells for _, cells in top if any(cells)), []), key=len)
+        first_rows.append((next((cells for _, cells in top if any(cells)), []), problem))
         for index, (_, cells) in enumerate(top):
             names = {keyword(cell) for cell in cells if len(cell) < 40}
             if names.intersection(required):
                 merit = len(names.intersection(KNOWN_COLUMNS)), sum(map(bool, cells))
                 candidates.append((merit, top[index:], rows, problem))
     if not candidates:
+        widest, problem = max(first_rows, key=lambda first: len(first[0]), default=([], None))
         found = ", ".join(repr(cell[:30]) for cell in widest[:8] if cell.strip())
         needed = " or ".join(map(repr, required))
-        raise failure or SemilatentError(
+        raise problem or SemilatentError(
             f"{path.name} needs a column named {needed}, and "
             + (f"its first row has {found}." if found else "it is empty.")
         )
     _, top, rows, problem = max(candidates, key=lambda candidate: candidate[0])
     if problem:
         raise problem
-    return top[0], (row for part in (top[1:], rows) for row in part)
+    return top[0], chain(top[1:], rows)
 
 
 def _delimited(path: Path, text: str, separator: str) -> Iterator[Row]:
@@ -148,16 +148,27 @@ def _delimited(path: Path, text: str, separator: str) -> Iterator[Row]:
 def _sheets(path: Path) -> list[Iterator[Row]]:
     try:
         with CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes())) as workbook:
-            sheets = [workbook.get_sheet_by_name(name) for name in workbook.sheet_names]
+            sheets = [
+                workbook.get_sheet_by_name(name, load_merged_cells=True)
+                for name in workbook.sheet_names
+            ]
     except CalamineError as error:
         raise SemilatentError(f"{path.name} cannot be read as a workbook: {error}.") from error
-    grids = (sheet.to_python(skip_empty_area=False) for sheet in sheets)
-    return [enumerate(([_as_text(cell) for cell in row] for row in grid), 1) for grid in grids]
+    return list(map(_sheet_rows, sheets))
+
+
+def _sheet_rows(sheet: CalamineSheet) -> Iterator[Row]:
+    """A cell that is merged over several rows holds for each of them."""
+    grid = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+        for row in grid[top + 1 : bottom + 1]:
+            row[left : left + 1] = grid[top][left : left + 1]
+    return enumerate(([_as_text(cell) for cell in row] for row in grid), 1)
 
 
 def _records(path: Path) -> Iterator[Row]:
     """Numbers keep their spelling, and a list becomes names separated by semicolons."""
-    records, spellings = [], dict[str, str]()
+    records, spellings, usual = [], dict[str, str](), dict[str, str]()
     for number, line in enumerate(io.StringIO(read_text(path), newline=None), 1):
         if not line.strip():
             continue
@@ -165,13 +176,18 @@ def _records(path: Path) -> Iterator[Row]:
             record = json.loads(line, parse_int=str, parse_float=str, parse_constant=str)
         except (ValueError, RecursionError) as error:
             cause = getattr(error, "msg", "nested too deeply")
-            raise SemilatentError(f"{path.name}, line {number} is not JSON: {cause}.") from error
+            raise SemilatentError(
+                f"{path.name}, line {number} is not a JSON object: {cause}."
+            ) from error
         if not isinstance(record, dict):
             raise SemilatentError(f"{path.name}, line {number}: each line must be one object.")
-        cells = {spellings.setdefault(fold(key), key): value for key, value in record.items()}
-        records.append((number, cells))
-    names = list(spellings.values())
-    yield 0, names
+        if isinstance(record.get("attributes"), dict):
+            record |= {f"attr:{name}": value for name, value in record.pop("attributes").items()}
+        for key in [key for key in record if key not in spellings]:
+            spellings[key] = usual.setdefault(fold(key), key)
+        records.append((number, {spellings[key]: value for key, value in record.items()}))
+    names = list(usual.values())
+    yield 0, list(map(_as_text, names))
     for number, cells in records:
         yield number, [_json_text(name, cells.get(name)) for name in names]
 
@@ -179,26 +195,27 @@ def _records(path: Path) -> Iterator[Row]:
 def _json_text(name: str, value: Any) -> str:
     if value == [] and keyword(name) == "attributes":
         return "none"
-    return _as_text(value).encode(errors="replace").decode()  # JSON allows half a surrogate pair
+    return _as_text(value)
 
 
 def _as_text(value: Any) -> str:
     if isinstance(value, list):
         return "; ".join(map(_as_text, value))
     if isinstance(value, dict):
-        return json.dumps(value, ensure_ascii=False)
+        value = json.dumps(value, ensure_ascii=False)
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    return "" if value is None else str(value)
+    # JSON allows half of a surrogate pair, which is not text.
+    return "" if value is None else str(value).encode(errors="replace").decode()
 
 
 def _clean(cell: str) -> str:
-    return unescape_formula(unicodedata.normalize("NFC", cell.replace("\0", "")).strip())
+    text = cell.replace("\0", "").replace("\xa0", " ").replace("\r\n", "\n").replace("\r", "\n")
+    return unescape_formula(unicodedata.normalize("NFC", text).strip())
 
 
-def _table(path: Path, header: Row, rows: Iterator[Row]) -> Table:
-    names = [_clean(cell) for cell in header[1]]
-    width = max(place for place, name in enumerate(names, 1) if name)
+def _grid(path: Path, rows: Iterator[Row], width: int) -> tuple[np.ndarray, np.ndarray]:
+    """The numbers (n,) and cells (n, width) of the rows that are not empty."""
     limits.check(f"columns in {path.name}", width, limits.COLUMNS)
     numbers, flat = [], []
     for number, cells in rows:
@@ -207,7 +224,7 @@ def _table(path: Path, header: Row, rows: Iterator[Row]) -> Table:
                 f"{path.name}, row {number}, column {width + 1}: {extra[:80]!r} has no column "
                 "name above it. Name the column, or quote the cell that holds the separator."
             )
-        if "".join(cells).strip():
+        if "".join(cells).strip() not in ("", "```"):  # A table copied with its code fence
             numbers.append(number)
             flat += cells if len(cells) == width else (cells + [""] * width)[:width]
             if len(flat) > limits.TABLE_CELLS or len(numbers) > limits.ITEMS:
@@ -215,15 +232,22 @@ def _table(path: Path, header: Row, rows: Iterator[Row]) -> Table:
                 limits.check(f"cells in {path.name}", len(flat), limits.TABLE_CELLS)
     if not numbers:
         raise SemilatentError(f"{path.name} has a header and no rows below it.")
-    grid = np.array(flat, object).reshape(-1, width)
+    return np.array(numbers), np.array(flat, object).reshape(-1, width)
+
+
+def _table(path: Path, header: Row, rows: Iterator[Row]) -> Table:
+    names = [_clean(cell) for cell in header[1]]
+    while not names[-1]:
+        names.pop()
+    numbers, grid = _grid(path, rows, len(names))
     columns, places = {}, dict[str, int]()
-    for place, name in enumerate(names[:width]):
-        if name and places.setdefault(fold(name), place) != place:
+    for place, name in enumerate(names, 1):
+        if name and (first := places.setdefault(fold(name), place)) != place:
             raise SemilatentError(
-                f"{path.name}, row {header[0]}: columns {places[fold(name)] + 1} and {place + 1} "
-                f"are both named {name!r}. Rename or remove one."
+                f"{path.name}, row {header[0]}: columns {first} and {place} are both named "
+                f"{name!r}. Rename or remove one."
             )
-        cleaned = mapped(grid[:, place], _clean)
-        if name or cleaned.any():
-            columns[name or f"column {place + 1}"] = cleaned
-    return Table(path, columns, np.array(numbers))
+        cells = mapped(grid[:, place - 1], _clean)
+        if name or cells.any():
+            columns[name or f"column {place}"] = cells
+    return Table(path, columns, numbers)

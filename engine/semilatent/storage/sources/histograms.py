@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,7 +24,7 @@ _ROWS_AT_ONCE = 4096
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[np.lib.npyio.NpzFile]:
+def _opened(path: Path) -> Iterator[Any]:
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
             yield arrays
@@ -33,7 +34,7 @@ def _opened(path: Path) -> Iterator[np.lib.npyio.NpzFile]:
         raise SemilatentError(f"{path.name} cannot be read as NumPy arrays: {error}.") from error
 
 
-def _shape(arrays: np.lib.npyio.NpzFile, name: str) -> tuple[int, ...]:
+def _shape(arrays: Any, name: str) -> tuple[int, ...]:
     """From the array's header alone."""
     with arrays.zip.open(f"{name}.npy") as member:
         if np.lib.format.read_magic(member) == (1, 0):
@@ -71,7 +72,7 @@ def _part(key: str, part: str) -> str:
     return f"{key}/{part}" if key else part
 
 
-def _modality_keys(arrays: np.lib.npyio.NpzFile) -> list[str]:
+def _modality_keys(arrays: Any) -> list[str]:
     return list(dict.fromkeys(name.split("/")[0] for name in arrays.files if name != "id"))
 
 

@@ -22,7 +22,7 @@ from semilatent.storage.sources.source import (
 )
 from semilatent.storage.sources.tables import ROLES, SPLITS
 
-_ROLE_WORD = re.compile(r"[-_. ]*(data|labels?)[-_. ]*")
+_ROLE_WORD = re.compile(r"[-_. ]*(data|labels?)(?![a-z])[-_. ]*")
 _FIRST_PAIR = re.compile(rb"^\W*\d+[ \t]+\d+:\d", re.MULTILINE)
 
 Lines = list[tuple[int, str]]  # The lines that are not blank, with their numbers
@@ -74,8 +74,7 @@ def read_ldac(origin: Path, files: list[Path], beside: list[Path]) -> Source:
 
 def _classes(data: Path, n_items: int, beside: list[Path]) -> list[str]:
     for file in beside:
-        is_labels = "label" in f"{file.stem}{file.suffix}".lower().replace(_stem(data), "", 1)
-        if is_labels and file != data and file.is_file() and _stem(file) == _stem(data):
+        if "label" in file.name.lower() and _stem(file) == _stem(data) and not is_ldac(file):
             classes = [line for _, line in _lines(file)]
             if len(classes) != n_items:
                 raise SemilatentError(

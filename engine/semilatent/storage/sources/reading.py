@@ -1,5 +1,6 @@
 """Telling which kind of source a path is."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from semilatent.errors import SemilatentError
@@ -15,17 +16,20 @@ from semilatent.storage.sources.tables import read_item_table
 _CLASS_TABLE = "class_attributes"
 
 
-def read_source(path: Path, positives_only: bool = False) -> Source:
-    """Read and check any source but a zip. No media is opened."""
+def read_source(path: Path, positives_only: bool = False, metadata: Iterable[str] = ()) -> Source:
+    """Read and check any source but a zip. No media is opened.
+
+    `metadata` names the columns that a collection has as metadata, whatever they hold this time.
+    """
     try:
-        return _read(path, positives_only)
+        return _read(path, positives_only, metadata)
     except FileNotFoundError as error:
         raise SemilatentError(f"{error.filename} does not exist.") from error
     except OSError as error:
         raise SemilatentError(f"Cannot read {error.filename}: {error.strerror}.") from error
 
 
-def _read(path: Path, positives_only: bool) -> Source:
+def _read(path: Path, positives_only: bool, metadata: Iterable[str]) -> Source:
     path.stat()
     if (path / MANIFEST).is_file() and (path / "items").is_dir():
         raise SemilatentError(
@@ -41,12 +45,17 @@ def _read(path: Path, positives_only: bool) -> Source:
     )
     table = _named(beside, "items", TABLE_SUFFIXES) if path.is_dir() else path
     if table is not None and table.suffix.lower() in TABLE_SUFFIXES:
-        source = read_item_table(table, positives_only)
+        source = read_item_table(table, positives_only, metadata)
         _add_histograms(source, beside)
     elif data := list(filter(is_ldac, beside if path.is_dir() else [path])):
         source = read_ldac(path, data, beside)
     elif path.is_dir():
         source = read_folder(path)
+        source.columns += [
+            ColumnReading(file.name, f"Not read. To use it, name it items{file.suffix}", [])
+            for file in beside
+            if file.suffix.lower() in TABLE_SUFFIXES and _CLASS_TABLE not in file.stem.lower()
+        ]
     else:
         raise SemilatentError(
             f"{path.name} is no table (CSV, TSV, xlsx, JSON Lines), media file, LDA-C or zip."

@@ -1,19 +1,20 @@
 """A table with one row per item."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from semilatent.storage.manifest import METADATA_PREFIX
-from semilatent.storage.names import keyword
+from semilatent.storage.names import fold, keyword
 from semilatent.storage.sources.attributes import (
     is_attribute,
     read_answers,
     read_lists,
     refuse_contradictions,
-    split_prefix,
     stacked,
+    unprefixed,
 )
 from semilatent.storage.sources.cells import KNOWN_COLUMNS, Table, mapped, read_cells
 from semilatent.storage.sources.paths import FileFinder
@@ -43,9 +44,9 @@ _ATTRIBUTE = "An attribute"
 METADATA = "Metadata, to filter by or to predict"
 
 
-def read_item_table(path: Path, positives_only: bool) -> Source:
+def read_item_table(path: Path, positives_only: bool, known_metadata: Iterable[str]) -> Source:
     table = _without_totals(read_cells(path, ["file", "id"]))
-    answers, metadata = _other_columns(table)
+    answers, metadata = _other_columns(table, set(map(fold, known_metadata)))
     lists = read_lists(table)
     refuse_contradictions(table, lists, answers)
     complete = (table.cells("attributes") != "") & (not positives_only)
@@ -77,17 +78,20 @@ def _without_totals(table: Table) -> Table:
     return Table(table.path, columns, table.numbers[:-1])
 
 
-def _other_columns(table: Table) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
+def _other_columns(
+    table: Table, known_metadata: set[str]
+) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
     """Attribute values by column, and metadata cells by stored name."""
     answers, metadata = {}, {}
     for column, cells in table.columns.items():
         if keyword(column) in KNOWN_COLUMNS:
             continue
-        if is_attribute(column, cells):
+        if fold(column) not in known_metadata and is_attribute(column, cells):
             answers[column] = read_answers(table, column)
         else:
-            metadata[METADATA_PREFIX + split_prefix(column)[1]] = cells
-    return answers, metadata
+            metadata[column] = cells
+    names = unprefixed(table, metadata)
+    return answers, {METADATA_PREFIX + names[column]: cells for column, cells in metadata.items()}
 
 
 def _ids(table: Table, files: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:
