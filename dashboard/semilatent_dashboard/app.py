@@ -1,0 +1,145 @@
+"""The shell: navigation, the choice of collection and run, and the jobs. A page is a line in PAGES."""
+
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from functools import lru_cache, partial
+from typing import Literal, NamedTuple
+
+import streamlit as st
+
+from semilatent.errors import SemilatentError
+from semilatent.storage.run import runs_in
+from semilatent.workflows.previews import queue_previews
+from semilatent_assets import ICON, LOGO
+from semilatent_dashboard.components import frame
+from semilatent_dashboard.components.blocks import WEB, draw, empty
+from semilatent_dashboard.components.jobs import job_panel, open_results, watch
+from semilatent_dashboard.components.runs import describe
+from semilatent_dashboard.context import Context, chooser, select
+from semilatent_dashboard.pages import (
+    collections,
+    modalities,
+    similarity,
+    surprises,
+    topics,
+    training,
+)
+from semilatent_dashboard.workspace import Workspace, worth
+
+
+class Page(NamedTuple):
+    path: str
+    title: str
+    icon: str
+    show: Callable[..., None]  # Given the context, and then the catalogue or run that it needs
+    needs: Literal["", "catalogue", "run"]
+
+
+PAGES = [
+    Page("collections", "Collections", "photo_library", collections.show, ""),
+    Page("training", "Ontology and training", "tune", training.show, "catalogue"),
+    Page("topics", "Topics", "grid_view", topics.show, "run"),
+    Page("modalities", "Modalities", "graphic_eq", modalities.show, "run"),
+    Page("similarity", "Similarity", "compare_arrows", similarity.show, "run"),
+    Page("surprises", "Surprises", "bolt", surprises.show, "run"),
+]
+_queue_previews_once = lru_cache(256)(queue_previews)
+
+
+def main(workspace: Workspace) -> None:
+    st.set_page_config("Semilatent", str(ICON), "wide", initial_sidebar_state=264)
+    st.logo(str(LOGO), size="large", icon_image=str(ICON))
+    st.html(WEB / "page.css")
+    context = Context(workspace)
+    for page in PAGES:
+        context.pages[page.path] = st.Page(
+            partial(_show, page, context),
+            title=page.title,
+            icon=f":material/{page.icon}:",
+            url_path=page.path,
+            default=page is PAGES[0],
+        )
+    current = st.navigation(list(context.pages.values()))
+    with st.container(key="messages"):
+        open_results(workspace.jobs)
+    with st.sidebar:
+        with st.container():
+            try:
+                _choose(context)
+            except SemilatentError as error:
+                context.fault = str(error)
+        job_panel(workspace.jobs)
+    current.run()
+
+
+def _choose(context: Context) -> None:
+    workspace = context.workspace
+    if not (names := workspace.names()):
+        return
+    name = chooser("collection", "Collection", _best_first(names), on_change=_changed_collection)
+    context.catalogue = workspace.catalogue(name)
+    collection = context.catalogue.collection
+    worth(collection)
+    if not (runs := [path.name for path in runs_in(collection)]):
+        return
+    for run in runs:
+        with suppress(SemilatentError):
+            context.runs[run] = workspace.run(collection, run)
+    chosen = chooser("run", "Run", runs, on_change=_changed_run, help="One training, as it ended.")
+    context.run = workspace.run(collection, chosen)
+    st.caption(describe(context.run))
+    _queue_previews_once(workspace.jobs, context.run)
+
+
+def _best_first(names: list[str]) -> list[str]:
+    """The video sample shows the most, so it is the one that opens."""
+    return sorted(names, key=lambda name: name != "social-events")
+
+
+def _changed_collection() -> None:
+    select(run=None)
+    _changed_run()
+
+
+def _changed_run() -> None:
+    st.query_params.pop("topic", None)
+
+
+def _show(page: Page, context: Context) -> None:
+    with st.container(key=f"page-{page.path}"):
+        if not page.needs:
+            page.show(context)
+        elif (needed := getattr(context, page.needs)) is not None:
+            page.show(context, needed)
+        else:
+            st.title(page.title, anchor=False)
+            _not_yet(context)
+
+
+def _not_yet(context: Context) -> None:
+    """What stands between the user and this page."""
+    jobs = context.workspace.jobs
+    name = context.catalogue.collection.name if context.catalogue else None
+    if context.fault:
+        frame.problem(context.fault)
+    elif job := next((job for job in jobs.active() if name in (None, job.collection)), None):
+        draw("wait", empty("hourglass_top", "Nearly there", "This page opens when the job ends."))
+        watch(jobs, job)
+    elif name is None:
+        draw("none", empty("photo_library", "No collection yet", "Import some media to begin."))
+        st.page_link(context.pages["collections"], label="Import a collection")
+    else:
+        advice = "Training learns your attributes and discovers the ones that you did not name."
+        draw("none", empty("tune", f"{name} has not been trained yet", advice))
+        st.page_link(context.pages["training"], label="Train it")
+
+
+def show_error(error: Exception) -> bool:
+    """A message in place of a traceback, which goes to the terminal."""
+    if isinstance(error, SemilatentError):
+        frame.problem(error)
+    else:
+        logging.getLogger(__name__).debug("A page failed", exc_info=error)
+        st.error("This page ran into a fault. The terminal that started the app has the details.")
+    return True

@@ -1,0 +1,46 @@
+"""What every page has: a header, pages of results, and messages."""
+
+import math
+from typing import Any
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from semilatent_dashboard.components.wording import code
+
+
+def header(title: str, purpose: str) -> None:
+    with st.container(gap="xxsmall"):
+        st.title(title, anchor=False)
+        st.caption(purpose)
+
+
+def problem(message: object) -> None:
+    st.error(code(str(message)), icon=":material/error:")
+
+
+def tabs(key: str, *names: str) -> str:
+    """The chosen one of a page's views, which the URL keeps. Only that view needs to run."""
+    shown = st.tabs(names, key=key, on_change="rerun", bind="query-params")
+    return next((name for name, tab in zip(names, shown, strict=True) if tab.open), names[0])
+
+
+class Pager:
+    """One page of a long list. It goes back to the first when `context` changes."""
+
+    def __init__(self, name: str, total: int, size: int, *context: Any) -> None:
+        self._key, self._pages = (
+            f"page-{name}-{hash(repr((total, context)))}",
+            math.ceil(total / size),
+        )
+        first = (st.session_state.get(self._key, 1) - 1) * size
+        self.rows = slice(first, first + size)
+
+    def controls(self) -> None:
+        if self._pages > 1:
+            with st.container(horizontal_alignment="center"):
+                st.pagination(self._pages, key=self._key, persist_state="session")
+
+
+def chart(figure: go.Figure, key: str, description: str) -> None:
+    st.plotly_chart(figure, key=key, config={"displayModeBar": False}, alt=description)

@@ -1,0 +1,136 @@
+"""Items as posters, tiles and players."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from semilatent.analysis.topics import Topic
+from semilatent.figures.style import KINDS, modality_look
+from semilatent.storage.collection import Collection
+from semilatent.storage.run import Run
+from semilatent.workflows.browsing import Catalogue
+from semilatent.workflows.word_media import span_of_item
+from semilatent.workflows.word_places import Trace, peak, text_marks, traces
+from semilatent_dashboard.components.blocks import Block, badge, box, grid, text
+from semilatent_dashboard.components.wording import duration
+from semilatent_dashboard.routes import item_url
+
+_SHAPES = {"colour": "square", "stip": "cross"}
+_PAIR = (("circle", "#e5484d"), ("cross", "#0d74ce"))
+_MOST_CHARACTERS = 2000
+
+
+def _fact(collection: Collection, item_id: str, column: str) -> Any:
+    return collection.items[column].iat[collection.rows_of([item_id])[0]]
+
+
+def has_media(collection: Collection, item_id: str) -> bool:
+    return _fact(collection, item_id, "kind") in ("video", "image", "sound")
+
+
+def poster(collection: Collection, item_id: str) -> Block | None:
+    """None for an item without media. A video plays while the pointer rests on it."""
+    if not has_media(collection, item_id):
+        return None
+    kind = _fact(collection, item_id, "kind")
+    block = {"type": "poster", "src": item_url("poster", collection, item_id), "name": item_id}
+    if kind != "image":
+        start, end = span_of_item(collection, item_id)
+        block["length"] = duration(end - start)
+        if kind == "video" and _fact(collection, item_id, "playable"):
+            block["preview"] = f"{item_url('item', collection, item_id)}#t={start},{end}"
+    return block | {"kind": kind}
+
+
+def item_grid(
+    collection: Collection,
+    captions: Iterable[tuple[str, str]],
+    chosen: str | None = None,
+    width: int = 130,
+) -> Block:
+    """Tiles for (item id, caption) pairs. A click reports {"item": id}."""
+    tiles, is_bare = [], True
+    for item_id, caption in captions:
+        picture = poster(collection, item_id)
+        style = ("tile" if picture else "card") + ".chosen" * (item_id == chosen)
+        lines = box("lines", text(caption, "name"), text(item_id, "label"))
+        tiles.append(box(style, picture, lines, action={"item": item_id}, help=item_id))
+        is_bare &= picture is None
+    return grid(tiles, 190 if is_bare else width)
+
+
+def player(
+    collection: Collection,
+    item_id: str,
+    drawn: Sequence[dict[str, Any]] = (),
+    at: float | None = None,
+    autoplay: bool = False,
+) -> Block | None:
+    """The item, with `overlay`s on it, waiting at a moment of its file."""
+    if not has_media(collection, item_id):
+        return None
+    kind, width, height = (_fact(collection, item_id, name) for name in ("kind", "width", "height"))
+    start, end = span_of_item(collection, item_id)
+    return {
+        "type": "player",
+        "name": item_id,
+        "kind": kind,
+        "src": item_url("item", collection, item_id),
+        "poster": item_url("poster", collection, item_id),
+        "ratio": 3 if kind == "sound" else float(width / height),
+        "start": start,
+        "end": end,
+        "at": at,
+        "autoplay": autoplay,
+        "traces": list(drawn),
+    }
+
+
+def overlay(trace: Trace, name: str, shape: str, colour: str) -> dict[str, Any]:
+    arrays = {"marks": trace.marks[:, :4], "times": trace.times, "weights": trace.weights}
+    lists = {key: np.round(values.astype(float), 3).tolist() for key, values in arrays.items()}
+    return {"name": name, "shape": shape, "colour": colour, **lists}
+
+
+def topic_player(run: Run, topic: Topic, item_id: str) -> Block | None:
+    """The item with one topic's words on it, at the moment when the topic is strongest."""
+    found, drawn = traces(run, topic, item_id), []
+    for trace in found:
+        look = modality_look(trace.modality)
+        drawn.append(overlay(trace, look.name, _SHAPES.get(trace.modality, "circle"), look.colour))
+    return player(run.collection, item_id, drawn, peak(found))
+
+
+def pair_player(pair: Sequence[tuple[Run, Topic]], item_id: str) -> Block | None:
+    """Two topics on one frame, as circles and crosses."""
+    found, drawn = [], []
+    common = set(pair[0][1].modalities) & set(pair[1][1].modalities)
+    for (run, topic), style in zip(pair, _PAIR, strict=True):
+        own = traces(run, topic, item_id)
+        own.sort(key=lambda trace: (trace.modality not in common, not len(trace.marks)))
+        for trace in own[:1]:
+            found.append(trace)
+            name = f"{topic.name} · {modality_look(trace.modality).name}"
+            drawn.append(overlay(trace, name, *style))
+    return player(pair[0][0].collection, item_id, drawn, peak(found))
+
+
+def item_facts(catalogue: Catalogue, item_id: str, of: tuple[Run, Topic] | None = None) -> Block:
+    """The item's labels, metadata and text, in which the words `of` a topic are marked."""
+    collection = catalogue.collection
+    row = collection.rows_of([item_id])[0]
+    given = catalogue.labels.classes[row]
+    labels = [
+        badge(given, KINDS["class"].colour, KINDS["class"].icon) if given else badge("No class")
+    ]
+    look = KINDS["attribute"]
+    labels += [badge(name, look.colour, look.icon) for name in catalogue.attributes_of(row)[:40]]
+    cells = {"split": _fact(collection, item_id, "split"), **collection.metadata.iloc[row, :12]}
+    details = " · ".join([item_id, *(f"{name}: {cell}" for name, cell in cells.items() if cell)])
+    words = _fact(collection, item_id, "text")[:_MOST_CHARACTERS]
+    marks = [mark for mark in text_marks(*of, item_id) if mark[1] <= len(words)] if of else []
+    marked = {"type": "marked", "text": words, "marks": marks}
+    if of:
+        marked["colour"] = KINDS[of[1].kind].colour
+    return box("stack", box("wrap", *labels), marked if words else None, text(details, "note"))

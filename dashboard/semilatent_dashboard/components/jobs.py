@@ -1,0 +1,82 @@
+"""Starting background jobs, and watching them from any page."""
+
+from typing import Any
+
+import streamlit as st
+
+from semilatent.workflows.jobs import Job, Jobs
+from semilatent_dashboard.components.blocks import Block, bar, box, draw, text
+from semilatent_dashboard.components.wording import code, duration
+from semilatent_dashboard.context import select
+
+_POLL = 0.6  # Seconds
+_MOST_FAILURES = 3
+
+
+def start_job(jobs: Jobs, kind: str, title: str, collection: str, **arguments: Any) -> None:
+    """Queue a job, whose result opens in this session when it is done."""
+    job = jobs.submit(kind, title, collection, **arguments)
+    st.session_state.setdefault("my-jobs", set()).add(job.id)
+    st.rerun()
+
+
+def job_progress(job: Job) -> Block:
+    stage = job.stage if job.state == "running" else "Waiting for its turn"
+    left = "" if job.seconds_left is None else f" · about {duration(job.seconds_left)} left"
+    progress = bar(job.fraction, f"{job.fraction:.0%}")
+    return box("tight.job", text(job.title, "name"), progress, text(stage + left, "note"))
+
+
+def open_results(jobs: Jobs) -> None:
+    """Announce this session's jobs that have ended. Call it before the selection is drawn."""
+    mine = st.session_state.get("my-jobs", set())
+    for job in jobs.all():
+        if job.id in mine and not job.is_active:
+            mine.remove(job.id)
+            if job.state == "cancelled":
+                st.toast(f"Cancelled: {code(job.title)}", icon=":material/block:")
+            elif job.state == "done":
+                st.toast(job.result.get("message", "Done."), icon=":material/check_circle:")
+                select(collection=job.collection, run=job.result.get("run"))
+                st.session_state["finished-job"] = job.kind
+
+
+def job_panel(jobs: Jobs) -> None:
+    """Each active job's progress, and recent failures. The page runs again when a job ends."""
+    active = [job.id for job in jobs.active()]
+
+    @st.fragment(run_every=_POLL if active else None)
+    def panel() -> None:
+        found = jobs.all()
+        if [job.id for job in found if job.is_active] != active:
+            st.rerun()
+        failed = [job for job in found if job.state == "failed"][-_MOST_FAILURES:]
+        for job in [job for job in found if job.is_active] + failed:
+            with st.container(border=True, gap="xsmall"):
+                _job(jobs, job)
+
+    panel()
+
+
+def _job(jobs: Jobs, job: Job) -> None:
+    if job.is_active:
+        draw(job.id, job_progress(job))
+        stopping = jobs.is_cancelled(job)
+        label, act = "Stopping…" if stopping else "Cancel", jobs.cancel
+    else:
+        draw(job.id, box("tight", text(f"{job.title} failed"), text(job.reason, "problem")))
+        stopping, label, act = False, "Dismiss", jobs.dismiss
+    st.button(
+        label, key=f"job-{job.id}", on_click=act, args=[job], disabled=stopping, width="stretch"
+    )
+
+
+def watch(jobs: Jobs, job: Job) -> None:
+    """One job's progress, within a page."""
+
+    @st.fragment(run_every=_POLL)
+    def live() -> None:
+        current = next((found for found in jobs.all() if found.id == job.id), job)
+        draw(f"watch-{job.id}", box("card", job_progress(current)))
+
+    live()

@@ -1,0 +1,78 @@
+// Containers, text, bars and tables.
+
+BLOCKS.box = ({ style, children, width, colour }, draw) =>
+  h(`.${style}`, { "--width": width && `${width}px`, "--colour": colour }, children.map(draw));
+
+BLOCKS.text = ({ style, text }) =>
+  h(style === "heading" ? "h3.heading" : `.${style}`, { title: style === "name" ? text : null }, text);
+
+BLOCKS.badge = ({ text, colour, sign }) =>
+  h("span.badge", { "--colour": colour }, sign && icon(sign), h("span", null, text));
+
+BLOCKS.icon = ({ name }) => icon(name);
+
+BLOCKS.bar = ({ parts, text }) =>
+  h(
+    ".bar",
+    null,
+    h(".track", null, parts.map(([share, colour]) => h("i", { "--share": share, "--colour": colour }))),
+    h("span", null, text),
+  );
+
+BLOCKS.marked = ({ text, marks, colour }) => {
+  const letters = [...text]; // Python counts code points.
+  const pieces = [];
+  let done = 0;
+  for (const [start, end] of marks) {
+    pieces.push(letters.slice(done, start).join(""), h("mark", null, letters.slice(start, end).join("")));
+    done = end;
+  }
+  return h("p.marked", { "--colour": colour }, pieces, letters.slice(done).join(""));
+};
+
+BLOCKS.row = ({ cells }, draw) => h("tr", null, cells.map((cell) => h("td", null, draw(cell))));
+
+function table(head, rows, draw) {
+  const names = h("tr", null, head.map((cell) => h("th", { scope: "col" }, draw(cell))));
+  return h(".table", null, h("table", null, h("thead", null, names), h("tbody", null, rows)));
+}
+
+BLOCKS.table = ({ head, rows }, draw) => table(head, rows.map(draw), draw);
+
+// Every change sends all that is ticked, so quick clicks cannot overtake each other.
+BLOCKS.checklist = ({ head, rows, ticked }, draw, send) => {
+  let chosen, version;
+  const boxes = rows.map(([name]) => h("input", { type: "checkbox", value: name }));
+  const lines = rows.map(([name, ...cells], place) =>
+    h("tr", null, [h("label", null, boxes[place], name), ...cells.map(draw)].map((cell) => h("td", null, cell))),
+  );
+  const element = table(head, lines, draw);
+  element.classList.add("checklist");
+  element.onchange = ({ target }) => {
+    target.checked ? chosen.add(target.value) : chosen.delete(target.value);
+    send({ ticked: [...chosen] });
+  };
+  element.tick = ({ names, picks }) => {
+    if (picks === version) return; // Only an echo of the clicks here.
+    version = picks;
+    chosen = new Set(names);
+    for (const box of boxes) box.checked = chosen.has(box.value);
+  };
+  element.tick(ticked);
+  return element;
+};
+
+// Streamlit reports no clicks on a heatmap, though Plotly does. This listens to the chart with a key.
+BLOCKS.cell_clicks = ({ chart }, draw, send) => {
+  const element = h("span.hidden");
+  const report = ({ points: [point] }) => element.isConnected && send({ cell: [point.y, point.x] });
+  const listen = ({ target }) => {
+    if (!element.isConnected) return document.removeEventListener("pointerover", listen);
+    const plot = target.closest?.(`.st-key-${chart} .js-plotly-plot`);
+    plot?.removeListener?.("plotly_click", report);
+    plot?.on?.("plotly_click", report);
+  };
+  document.addEventListener("pointerover", listen);
+  queueMicrotask(() => listen({ target: document.querySelector(`.st-key-${chart} .js-plotly-plot`) ?? {} }));
+  return element;
+};

@@ -1,0 +1,46 @@
+"""What a page is given: the workspace, and the collection and run that the URL names."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import streamlit as st
+
+from semilatent.storage.run import Run
+from semilatent.workflows.browsing import Catalogue
+from semilatent_dashboard.components.blocks import Action
+from semilatent_dashboard.workspace import Workspace
+
+
+@dataclass
+class Context:
+    workspace: Workspace
+    pages: dict[str, Any] = field(default_factory=dict)  # Streamlit's, by their paths
+    catalogue: Catalogue | None = None
+    run: Run | None = None
+    runs: dict[str, Run] = field(default_factory=dict)  # The collection's sound ones, newest first
+    fault: str = ""  # Why the chosen collection or run did not open
+
+    def go(self, page: str, **query: str) -> None:
+        st.switch_page(self.pages[page], query_params=query)
+
+    def follow(self, action: Action) -> None:
+        """Open the topic that was clicked, if one was."""
+        if "topic" in action:
+            select(run=action["run"])
+            self.go("topics", topic=action["topic"])
+
+
+def select(**wanted: str | None) -> None:
+    """Choose the collection or run for the page's next run. None is the default one."""
+    st.session_state.setdefault("wanted", {}).update(wanted)
+
+
+def chooser(key: str, label: str, options: list[str], **settings: Any) -> str:
+    """A box whose choice is in the URL, even when it is the first, and follows from page to page."""
+    current = st.session_state.get(key) or st.query_params.get(key)
+    wanted = st.session_state.get("wanted", {}).pop(key, current)
+    chosen = wanted if wanted in options else options[0]
+    if st.session_state.get(key) != chosen:
+        st.session_state[key] = chosen
+    st.selectbox(label, options, None, key=key, bind="query-params", required=True, **settings)
+    return chosen

@@ -1,0 +1,135 @@
+"""Starting the dashboard's server and its workers."""
+
+import http.client
+import os
+import secrets
+import socket
+import threading
+import time
+import tomllib
+import webbrowser
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_data_path
+
+from semilatent.errors import SemilatentError
+from semilatent.workflows.jobs import Jobs
+from semilatent.workflows.samples import queue_samples
+from semilatent.workflows.worker import workers
+from semilatent_assets import THEME
+from semilatent_dashboard.guard import Guard, is_loopback
+from semilatent_samples import SAMPLES
+
+DEFAULT_PORT, _PORTS_TRIED = 8501, 100
+_EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+_OPTIONS = {
+    "browser.gatherUsageStats": False,
+    "client.showErrorDetails": "none",
+    "client.showErrorLinks": False,
+    "client.toolbarMode": "viewer",
+    "global.developmentMode": False,
+    "logger.hideWelcomeMessage": True,  # To print it, Streamlit looks up the public address.
+    "logger.level": "warning",
+    "runner.postScriptGC": False,
+    "server.baseUrlPath": "",
+    "server.fileWatcherType": "none",
+    "server.headless": True,
+    "server.maxUploadSize": 2000,
+    "server.showEmailPrompt": False,
+}
+
+
+def launch(
+    workspace: Path | None = None,
+    port: int | None = None,
+    host: str = "127.0.0.1",
+    open_browser: bool = True,
+    on_ready: Callable[[str], None] = print,
+) -> None:
+    """Serve a workspace, by default the samples, until the process is told to stop."""
+    port = _free_port(host, port)
+    jobs = _open_workspace(workspace)
+    secret = None if is_loopback(host) else secrets.token_urlsafe(24)
+    name = socket.gethostname() if host in _EVERYWHERE else f"[{host}]" if ":" in host else host
+    url = f"http://{name}:{port}/" + (f"?token={secret}" if secret else "")
+
+    def announce() -> None:
+        _wait_for_answer(_EVERYWHERE.get(host, host), port)
+        on_ready(url)
+        if open_browser:
+            webbrowser.open(url)
+
+    with workers(jobs), suppress(KeyboardInterrupt):
+        app = _build(jobs, host, port, secret)
+        threading.Thread(target=announce, daemon=True).start()
+        theme = dict(_dotted("theme", tomllib.loads(THEME.read_text(encoding="utf-8"))))
+        app.run(config={**_OPTIONS, **theme, "server.address": host, "server.port": port})
+
+
+def _open_workspace(asked: Path | None) -> Jobs:
+    folder = (asked or user_data_path("semilatent", False) / "samples").expanduser().resolve()
+    if (folder / "collection.json").exists():
+        raise SemilatentError(f"{folder} is a collection. Give its workspace: {folder.parent}")
+    jobs = Jobs(folder)
+    try:
+        jobs.folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise SemilatentError(f"{folder} cannot be a workspace: {error.strerror}.") from error
+    if asked is None:
+        queue_samples(jobs, SAMPLES)
+    return jobs
+
+
+def _build(jobs: Jobs, host: str, port: int, secret: str | None) -> Any:
+    """Imported here, so that the workers start while the server's libraries load."""
+    import streamlit as st
+    from starlette.middleware import Middleware
+
+    from semilatent_dashboard import app, routes
+    from semilatent_dashboard.workspace import Workspace
+
+    workspace = Workspace(jobs)
+
+    def main() -> None:
+        app.main(workspace)
+
+    return st.App(
+        main,
+        routes=routes.media_routes(workspace),
+        middleware=[Middleware(Guard, host=host, port=port, secret=secret)],
+        on_script_error=app.show_error,
+    )
+
+
+def _free_port(host: str, asked: int | None) -> int:
+    if asked is not None and not 1 <= asked <= 65535:
+        raise SemilatentError(f"The port must be from 1 to 65535, not {asked}.")
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    for port in [asked] if asked else range(DEFAULT_PORT, DEFAULT_PORT + _PORTS_TRIED):
+        try:
+            socket.create_server((host, port), family=family).close()
+        except OSError as error:
+            reason = os.strerror(error.errno) if (error.errno or 0) > 0 else "Unknown host"
+        else:
+            return port
+    raise SemilatentError(f"Cannot listen on port {asked or DEFAULT_PORT} of {host}: {reason}.")
+
+
+def _wait_for_answer(address: str, port: int) -> None:
+    while True:
+        with suppress(OSError), closing(http.client.HTTPConnection(address, port)) as connection:
+            connection.request("GET", "/_stcore/health")
+            if connection.getresponse().status != 503:
+                return
+        time.sleep(0.05)
+
+
+def _dotted(prefix: str, table: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from _dotted(f"{prefix}.{key}", value)
+        else:
+            yield f"{prefix}.{key}", value

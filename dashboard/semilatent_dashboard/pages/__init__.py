@@ -1,0 +1,1 @@
+"""The pages. Each has a `show(context)` that reads results and lays them out."""

@@ -1,0 +1,116 @@
+"""Import collections, look through their items, and see what is labelled."""
+
+import streamlit as st
+
+from semilatent.errors import SemilatentError
+from semilatent.storage.run import runs_in
+from semilatent.workflows.browsing import Catalogue
+from semilatent_dashboard.components import frame
+from semilatent_dashboard.components.blocks import Block, box, draw, empty, grid, row, table, text
+from semilatent_dashboard.components.importing import import_form
+from semilatent_dashboard.components.items import item_facts, item_grid, player, poster
+from semilatent_dashboard.components.jobs import watch
+from semilatent_dashboard.components.labels import label_coverage
+from semilatent_dashboard.components.topics import modality_badge
+from semilatent_dashboard.components.wording import count
+from semilatent_dashboard.context import Context, select
+from semilatent_dashboard.workspace import Workspace
+
+_PAGE = 28
+
+
+def show(context: Context) -> None:
+    frame.header("Collections", "Your videos, images and sounds, with whatever labels they have.")
+    workspace, catalogue = context.workspace, context.catalogue
+    if not (names := workspace.names()):
+        _welcome(workspace)
+        return
+    cards = (_card(workspace, name, name == st.session_state["collection"]) for name in names)
+    draw("collections", grid(cards, 250), on_action=lambda action: select(**action, run=None))
+    if st.session_state.pop("finished-job", None) == "import":
+        st.session_state["view"] = "Items"
+    view = frame.tabs("view", "Items", "Labels", "Skipped files", "Import")
+    if view == "Import":
+        import_form(workspace)
+    elif catalogue is None:
+        frame.problem(context.fault)
+    elif view == "Items":
+        _browse(catalogue)
+    elif view == "Labels":
+        draw("labels", *label_coverage(catalogue))
+    else:
+        _skipped(catalogue.collection.skipped)
+
+
+def _welcome(workspace: Workspace) -> None:
+    if active := workspace.jobs.active():
+        advice = "The media is being turned into words. You can leave this page: the work goes on."
+        draw("welcome", empty("hourglass_top", "Getting your first collection ready", advice))
+        watch(workspace.jobs, active[0])
+    else:
+        advice = "Point to a folder of media, or upload one. Your files are only ever read."
+        draw("welcome", empty("add_photo_alternate", "Import your first collection", advice))
+        import_form(workspace)
+
+
+def _card(workspace: Workspace, name: str, is_chosen: bool) -> Block:
+    try:
+        collection = workspace.collection(name)
+    except SemilatentError as error:
+        return box("card", text(name, "name"), text(str(error), "problem"))
+    ids = collection.items["id"]
+    posters = (poster(collection, item) for item in ids[:: max(1, len(ids) // 5)][:5])
+    facts = f"{count(len(ids), 'item')} · {count(len(runs_in(collection)), 'run')}"
+    return box(
+        "card.collection" + ".chosen" * is_chosen,
+        box("spread", text(name, "name"), text(facts, "note")),
+        box("even", *posters),
+        box("wrap", *map(modality_badge, collection.modalities)),
+        action={"collection": name},
+    )
+
+
+@st.fragment
+def _browse(catalogue: Catalogue) -> None:
+    collection = catalogue.collection
+    left, right = st.columns([3, 2])
+    facets = left.multiselect(
+        "Filter",
+        catalogue.facets(),
+        format_func=lambda facet: f"{facet[0].removeprefix('column ')}: {facet[1]}",
+        placeholder="Filter by class, attribute, missing labels or any column",
+        label_visibility="collapsed",
+    )
+    words = right.text_input(
+        "Search", placeholder="Search names and text", label_visibility="collapsed"
+    )
+    rows = catalogue.matching(facets, words)
+    if not len(rows):
+        draw("items", empty("search_off", "No item matches", "Take a filter away to see more."))
+        return
+    pager = frame.Pager("items", len(rows), _PAGE, collection.name, facets, words)
+    ids, classes = collection.items["id"], catalogue.labels.classes
+    tiles = item_grid(
+        collection, ((ids.iat[n], classes[n] or "No class") for n in rows[pager.rows])
+    )
+    clicked = draw("items", text(count(len(rows), "item"), "note"), tiles)
+    pager.controls()
+    if "item" in clicked:
+        _item(catalogue, clicked["item"])
+
+
+@st.dialog("Item", width="medium")
+def _item(catalogue: Catalogue, item_id: str) -> None:
+    draw(
+        "item", player(catalogue.collection, item_id, autoplay=True), item_facts(catalogue, item_id)
+    )
+
+
+def _skipped(skipped: list[dict[str, str]]) -> None:
+    if not skipped:
+        draw("skipped", empty("task_alt", "Nothing was skipped", "Every file could be read."))
+        return
+    pager = frame.Pager("skipped", len(skipped), 50)
+    rows = (row(entry["id"], entry["reason"]) for entry in skipped[pager.rows])
+    draw("skipped", table(["Item", "Why it was skipped"], rows))
+    pager.controls()

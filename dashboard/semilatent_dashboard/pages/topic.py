@@ -1,0 +1,81 @@
+"""One topic: its words where and when they occur, in the items that have the most of it."""
+
+import streamlit as st
+
+from semilatent.analysis.topics import Topic
+from semilatent.figures.style import how_it_shows, modality_look
+from semilatent.storage.run import Run
+from semilatent_dashboard.components.blocks import Block, box, draw, section, text
+from semilatent_dashboard.components.items import item_facts, item_grid, topic_player
+from semilatent_dashboard.components.topics import kind_badge, modality_badge, topic_words
+from semilatent_dashboard.context import Context
+
+_ITEMS = 16
+
+
+def show(context: Context, run: Run, topic: Topic) -> None:
+    _steps(run, topic)
+    summary = f"{how_it_shows(topic.modalities)}. {topic.share:.1%} of an average item's words."
+    title = box(
+        "tight", text(topic.name, "title"), box("wrap", kind_badge(topic), text(summary, "note"))
+    )
+    key = f"item-{run.path}-{topic.id}"
+    items = run.top_items(topic, _ITEMS)
+    item = st.session_state.get(key, items[0] if items else None)
+    stage = tiles = None
+    if item is not None and context.catalogue is not None:
+        facts = item_facts(context.catalogue, item, (run, topic))
+        stage = box("card", topic_player(run, topic, item), facts)
+        weights = run.weights(topic)[run.collection.rows_of(items)]
+        captions = zip(items, (f"{weight:.0%}" for weight in weights), strict=True)
+        meaning = (
+            "The chance that each has it."
+            if topic.kind == "attribute"
+            else "Its share of each one's words."
+        )
+        tiles = section("Top items", meaning, item_grid(run.collection, captions, item, 118))
+    draw(
+        "topic",
+        title,
+        box("split", stage, _words(run, topic)),
+        tiles,
+        on_action=lambda action: st.session_state.update({key: action["item"]}),
+    )
+
+
+def _words(run: Run, topic: Topic) -> Block:
+    cards = [
+        box(
+            "card",
+            box("wrap", modality_badge(name), text(modality_look(name).help, "note")),
+            topic_words(run, topic, name),
+        )
+        for name in topic.modalities
+    ]
+    note = (
+        "Those that most set it apart." if cards else "No modality shows it more than chance does."
+    )
+    return section("Top words", note, *cards)
+
+
+def _steps(run: Run, topic: Topic) -> None:
+    place = run.topics.index(topic)
+    with st.container(horizontal=True):
+        back = ":material/arrow_back:"
+        st.button(
+            "All topics",
+            icon=back,
+            type="tertiary",
+            on_click=st.query_params.pop,
+            args=["topic", None],
+        )
+        st.space("stretch")
+        for label, step, icon in (("Previous", -1, "chevron_left"), ("Next", 1, "chevron_right")):
+            other = {"topic": run.topics[(place + step) % len(run.topics)].id}
+            st.button(
+                label,
+                icon=f":material/{icon}:",
+                type="tertiary",
+                on_click=st.query_params.update,
+                args=[other],
+            )

@@ -1,0 +1,65 @@
+"""A gallery of a run's topics."""
+
+import streamlit as st
+
+from semilatent.figures.style import KINDS, modality_look
+from semilatent.storage.names import fold
+from semilatent.storage.run import Run
+from semilatent_dashboard.components import frame
+from semilatent_dashboard.components.blocks import draw, empty, grid, text
+from semilatent_dashboard.components.topics import topic_card
+from semilatent_dashboard.context import Context
+from semilatent_dashboard.pages import topic as topic_view
+
+_PAGE = 12
+
+
+def show(context: Context, run: Run) -> None:
+    wanted = st.query_params.get("topic")
+    if chosen := next((topic for topic in run.topics if topic.id == wanted), None):
+        topic_view.show(context, run, chosen)
+        return
+    frame.header("Topics", "The patterns that training found, each with its top items and words.")
+    kind, modality, words = _filters(run)
+    topics = [
+        topic
+        for topic in run.topics
+        if topic.kind == kind
+        and modality in (None, *topic.modalities)
+        and words in fold(topic.name)
+    ]
+    pager = frame.Pager("topics", len(topics), _PAGE, run.path, kind, modality, words)
+    cards = grid((topic_card(run, topic.id) for topic in topics[pager.rows]), 290)
+    nothing = empty("search_off", "No topic matches", "Try another kind, modality or name.")
+    context.follow(draw("topics", text(KINDS[kind].help, "note"), cards if topics else nothing))
+    pager.controls()
+
+
+def _filters(run: Run) -> tuple[str, str | None, str]:
+    kinds = [kind for kind in KINDS if any(topic.kind == kind for topic in run.topics)]
+
+    def label(kind: str) -> str:
+        number = sum(topic.kind == kind for topic in run.topics)
+        return f":material/{KINDS[kind].icon}: {KINDS[kind].name} · {number}"
+
+    with st.container(horizontal=True):
+        kind = st.segmented_control(
+            "Kind",
+            kinds,
+            default=kinds[0],
+            required=True,
+            format_func=label,
+            key=f"kind-{run.path}",
+            persist_state="session",
+            label_visibility="collapsed",
+        )
+        modality = st.selectbox(
+            "Modality",
+            run.modalities,
+            None,
+            format_func=lambda name: modality_look(name).name,
+            placeholder="Any modality",
+            label_visibility="collapsed",
+        )
+        words = st.text_input("Name", placeholder="Search by name", label_visibility="collapsed")
+    return kind, modality, fold(words)

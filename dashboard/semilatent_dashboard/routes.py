@@ -1,0 +1,79 @@
+"""Media for the pages. A request names a collection and an item or topic, never a path."""
+
+import mimetypes
+from collections.abc import Callable
+from urllib.parse import urlencode
+
+import anyio
+from starlette.datastructures import QueryParams
+from starlette.requests import Request
+from starlette.responses import FileResponse, PlainTextResponse, Response
+from starlette.routing import Route
+
+from semilatent.analysis.topics import Topic
+from semilatent.errors import SemilatentError
+from semilatent.storage.collection import Collection
+from semilatent.storage.run import Run
+from semilatent.workflows.previews import viewable
+from semilatent.workflows.word_media import run_cache, word_sheet, word_sound
+from semilatent_dashboard.workspace import Workspace, version
+
+_PREFIX = "/files"
+_KEEP = "private, max-age=86400"  # Addresses carry a version, so browsers need not ask again.
+
+
+def item_url(route: str, collection: Collection, item_id: str) -> str:
+    """The address of an item's "poster", or of the "item" itself."""
+    query = {"collection": collection.name, "item": item_id, "v": version(collection.path)}
+    return f"{_PREFIX}/{route}?{urlencode(query)}"
+
+
+def words_url(run: Run, topic: Topic, modality: str) -> str:
+    """The address of a sheet of words. With `&sound=ROW`, that of one word's sound."""
+    query = {"collection": run.collection.name, "run": run.name, "topic": topic.id}
+    return f"{_PREFIX}/words?{urlencode(query | {'modality': modality, 'v': run_cache(run).name})}"
+
+
+def _poster(workspace: Workspace, query: QueryParams) -> Response:
+    poster = workspace.collection(query["collection"]).poster(query["item"])
+    if not poster:
+        raise SemilatentError("The item has no picture.")
+    return Response(poster, media_type="image/jpeg")
+
+
+def _item(workspace: Workspace, query: QueryParams) -> Response:
+    path = viewable(workspace.collection(query["collection"]), query["item"])
+    kind = mimetypes.guess_type(path)[0] or ""
+    is_media = kind == "image/jpeg" or kind.startswith("audio/")  # Whatever the file is called.
+    return FileResponse(path, media_type=kind if is_media else "video/mp4")
+
+
+def _words(workspace: Workspace, query: QueryParams) -> Response:
+    run = workspace.run(workspace.collection(query["collection"]), query["run"])
+    words = run, run.topic(query["topic"]), query["modality"]
+    if "sound" in query:
+        return FileResponse(word_sound(*words, int(query["sound"])), media_type="audio/wav")
+    return FileResponse(word_sheet(*words), media_type="image/webp")
+
+
+def media_routes(workspace: Workspace) -> list[Route]:
+    def route(
+        name: str, answer: Callable[[Workspace, QueryParams], Response], at_once: int
+    ) -> Route:
+        limiter = anyio.CapacityLimiter(at_once)  # Decoding must leave time for the pages.
+
+        async def endpoint(request: Request) -> Response:
+            try:
+                response = await anyio.to_thread.run_sync(
+                    answer, workspace, request.query_params, limiter=limiter
+                )
+            except SemilatentError as error:
+                return PlainTextResponse(str(error), 404)
+            except (KeyError, ValueError, OSError):
+                return PlainTextResponse("There is no such file.", 404)
+            response.headers["Cache-Control"] = _KEEP
+            return response
+
+        return Route(f"{_PREFIX}/{name}", endpoint)
+
+    return [route("poster", _poster, 1), route("item", _item, 4), route("words", _words, 1)]

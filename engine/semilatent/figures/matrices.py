@@ -1,0 +1,81 @@
+"""Confusion and similarity matrices. Cells sit at whole numbers: x is the column and y the row."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from semilatent.analysis.topics import Topic
+from semilatent.figures.style import ACCENT, KINDS, literal, tinted
+
+_MOST_TICKS, _MOST_NUMBERS, _MOST_HOVERED = 70, 14, 200
+_SCALE = [[0, tinted(ACCENT, 0.05)], [0.5, tinted(ACCENT, 0.42)], [1, tinted(ACCENT, 1)]]
+
+
+def confusion_figure(classes: Sequence[str], counts: Sequence[Sequence[int]]) -> go.Figure:
+    """Given class by predicted class, shaded by the share of each row."""
+    table, names = np.array(counts).reshape(len(classes), -1), [literal(n, 20) for n in classes]
+    shares = table / np.maximum(table.sum(axis=1, keepdims=True), 1)
+    figure = _matrix(shares, names, names, "%{z:.0%} of the row", "Labelled as", "Predicted as")
+    if len(classes) <= _MOST_NUMBERS:
+        figure.update_traces(text=np.where(table > 0, table.astype(str), "").tolist())
+        figure.update_traces(texttemplate="%{text}", textfont={"size": 13})
+        figure.update_traces(colorscale=[[0, tinted(ACCENT, 0.05)], [1, tinted(ACCENT, 0.6)]])
+    return figure.update_traces(showscale=False).update_layout(height=400)
+
+
+def similarity_figure(
+    rows: Sequence[Topic],
+    columns: Sequence[Topic],
+    values: np.ndarray,
+    row_title: str = "",
+    column_title: str = "",
+) -> go.Figure:
+    """Cosines between topics. A gap is for two that show in no common modality."""
+    left, bottom = ([_label(topic) for topic in topics] for topics in (rows, columns))
+    figure = _matrix(values, left, bottom, "Similarity %{z:.2f}", row_title, column_title)
+    return figure.update_layout(height=int(np.clip(200 + 14 * len(rows), 420, 900)))
+
+
+def _label(topic: Topic) -> str:
+    look = KINDS[topic.kind]
+    return f'<span style="color:{look.colour}">{look.sign}</span> {literal(topic.name, 20)}'
+
+
+def _matrix(
+    values: np.ndarray, rows: list[str], columns: list[str], hover: str, *titles: str
+) -> go.Figure:
+    named = max(len(rows), len(columns)) <= _MOST_HOVERED
+    heatmap = go.Heatmap(
+        z=values.astype(np.float32),
+        zmin=0,
+        zmax=1,
+        colorscale=_SCALE,
+        xgap=int(len(columns) <= _MOST_TICKS),
+        ygap=int(len(rows) <= _MOST_TICKS),
+        hovertext=np.add.outer(np.array(rows, object) + "<br>", columns) if named else None,
+        hovertemplate=f"{'%{hovertext}<br>' * named}{hover}<extra></extra>",
+        colorbar={"thickness": 8, "len": 0.5, "outlinewidth": 0},
+    )
+    layout = {
+        "yaxis": {**_axis(rows, titles[0]), "autorange": "reversed"},
+        "xaxis": {**_axis(columns, titles[1]), "tickangle": -55},
+        "margin": {"l": 0, "r": 0, "t": 4, "b": 0},
+        "plot_bgcolor": "rgba(0,0,0,0)",
+    }
+    return go.Figure(heatmap, layout)
+
+
+def _axis(labels: list[str], title: str) -> dict[str, Any]:
+    ticks = range(0, len(labels), -(-len(labels) // _MOST_TICKS) or 1)
+    return {
+        "tickvals": list(ticks),
+        "ticktext": [labels[tick] for tick in ticks],
+        "tickfont": {"size": 12 if len(labels) <= 30 else 10},
+        "title": {"text": literal(title, 60), "font": {"size": 13}},
+        "showgrid": False,
+        "zeroline": False,
+        "fixedrange": True,
+        "automargin": True,
+    }

@@ -1,0 +1,49 @@
+"""What each kind of background job does. A new kind is a function here and a line in KINDS."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from semilatent.progress import Progress
+from semilatent.storage.run import Run, Settings
+from semilatent.workflows.importing import import_source
+from semilatent.workflows.jobs import Job, Jobs
+from semilatent.workflows.previews import queue_previews, warm
+from semilatent.workflows.samples import prepare_sample
+from semilatent.workflows.training import train
+from semilatent.workflows.uploads import discard_upload
+
+Result = dict[str, Any]  # "message" is shown, and "run" is opened, for whoever started the job
+
+
+def _import(jobs: Jobs, job: Job, progress: Progress) -> Result:
+    folder = jobs.workspace / job.collection
+    totals = import_source(collection=folder, progress=progress, **job.arguments)
+    discard_upload(jobs.workspace, Path(job.arguments["source"]))
+    skipped = f", and {len(totals['skipped']):,} skipped" if totals["skipped"] else ""
+    return {"message": f"Imported: {totals['items']:,} items{skipped}."}
+
+
+def _train(jobs: Jobs, job: Job, progress: Progress) -> Result:
+    run = train(jobs.workspace / job.collection, Settings(**job.arguments), progress)
+    queue_previews(jobs, run)
+    return {"run": run.name, "message": f"Trained: {run.name} is ready."}
+
+
+def _sample(jobs: Jobs, job: Job, progress: Progress) -> Result:
+    run = prepare_sample(Path(job.arguments["source"]), jobs.workspace / job.collection, progress)
+    queue_previews(jobs, run)
+    return {"run": run.name}
+
+
+def _previews(jobs: Jobs, job: Job, progress: Progress) -> Result:
+    warm(Run(jobs.workspace / job.collection / job.arguments["run"]), progress)
+    return {}
+
+
+KINDS: dict[str, Callable[[Jobs, Job, Progress], Result]] = {
+    "import": _import,
+    "train": _train,
+    "sample": _sample,
+    "previews": _previews,
+}

@@ -1,0 +1,96 @@
+"""Background jobs. Their state is on disk, so any process can queue, watch or cancel them."""
+
+import time
+import uuid
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from semilatent.errors import SemilatentError
+from semilatent.storage.files import read_json, write_json
+
+WORK, SPARE = "work", "spare"
+LANES = (WORK, SPARE)  # Each runs one job at a time. The spare lane gives way to the other.
+_KEPT = 20  # Finished jobs
+
+
+@dataclass(frozen=True)
+class Job:
+    id: str  # Sorts by the time of submission
+    kind: str  # A key of `job_kinds.KINDS`
+    title: str
+    collection: str  # A folder of the workspace
+    arguments: dict[str, Any]
+    lane: str = WORK
+    state: str = "waiting"  # Then "running", and then "done", "failed" or "cancelled"
+    stage: str = ""
+    fraction: float = 0.0  # Of the stage
+    seconds_left: float | None = None  # In the stage
+    process: int = 0
+    reason: str = ""  # Why it failed
+    result: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def is_active(self) -> bool:
+        return self.state in ("waiting", "running")
+
+
+class Jobs:
+    """The queue of one workspace. Once a job is submitted, only its lane's worker writes it."""
+
+    def __init__(self, workspace: Path) -> None:
+        self.workspace = workspace
+        self.folder = workspace / ".jobs"
+
+    def all(self, lane: str = WORK) -> list[Job]:
+        """The oldest first. A job that is cancelled while it waits reads as cancelled at once."""
+        found = []
+        for path in sorted(self.folder.glob(f"{lane}/[!.]*.json")):
+            with suppress(OSError, SemilatentError, TypeError):
+                job = Job(**read_json(path))
+                dropped = job.state == "waiting" and self.is_cancelled(job)
+                found.append(replace(job, state="cancelled") if dropped else job)
+        return found
+
+    def active(self, lane: str = WORK) -> list[Job]:
+        return [job for job in self.all(lane) if job.is_active]
+
+    def submit(
+        self, kind: str, title: str, collection: str, lane: str = WORK, **arguments: Any
+    ) -> Job:
+        """Queue a job, or return the same one if it is already waiting or running."""
+        for finished in [job for job in self.all(lane) if not job.is_active][:-_KEPT]:
+            self.dismiss(finished)
+        for job in self.active(lane):
+            same = (job.kind, job.collection, job.arguments) == (kind, collection, arguments)
+            if same and not self.is_cancelled(job):
+                return job
+        name = f"{time.time_ns():020}-{uuid.uuid4().hex[:6]}"
+        return self.save(Job(name, kind, title, collection, arguments, lane))
+
+    def save(self, job: Job, **changes: Any) -> Job:
+        job = replace(job, **changes)
+        write_json(self._path(job, "json"), asdict(job))
+        return job
+
+    def cancel(self, job: Job) -> None:
+        """A running job stops when it next reports its progress."""
+        self._path(job, "cancel").touch()
+
+    def is_cancelled(self, job: Job) -> bool:
+        return self._path(job, "cancel").exists()
+
+    def dismiss(self, job: Job) -> None:
+        """Forget a job that is not running."""
+        for suffix in ("json", "cancel"):
+            self._path(job, suffix).unlink(missing_ok=True)
+
+    def fail_running(self, lane: str, reason: str, process: int | None = None) -> None:
+        """Record that the lane's worker has died: any worker, or the one with this process id."""
+        for job in self.all(lane):
+            if job.state == "running" and process in (None, job.process):
+                self.save(job, state="failed", reason=reason)
+
+    def _path(self, job: Job, suffix: str) -> Path:
+        return self.folder / job.lane / f"{job.id}.{suffix}"

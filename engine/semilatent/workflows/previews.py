@@ -1,0 +1,75 @@
+"""Files that a browser can show. Each is made when first asked for, and kept in the cache."""
+
+import hashlib
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from filelock import FileLock
+
+from semilatent.errors import SemilatentError, UnreadableMediaError
+from semilatent.media.images import read_image, thumbnail
+from semilatent.media.preview import write_preview
+from semilatent.progress import Progress, silent
+from semilatent.storage.collection import Collection
+from semilatent.storage.files import replacing
+from semilatent.storage.run import Run
+from semilatent.workflows.jobs import SPARE, Jobs
+from semilatent.workflows.word_media import has_media_words, run_cache, word_sheet
+
+_PICTURE_SIDE = 1280
+_WARMED_ITEMS, _WARMED_SURPRISES = 4, 24  # Of each topic; of the run
+_WARM = "warm"
+
+
+def viewable(collection: Collection, item_id: str) -> Path:
+    """A JPEG of an image. Of a video or sound, the file itself if it plays, or else an MP4."""
+    source = collection.media_path(item_id)
+    if source is None:
+        raise UnreadableMediaError(f"The file of {item_id!r} is no longer where it was.")
+    item = collection.items.iloc[collection.rows_of([item_id])[0]]
+    is_image = item["kind"] == "image"
+    if item["playable"] and not is_image:
+        return source
+    stamp = source.stat()
+    name = hashlib.sha256(repr((item["file"], stamp.st_size, stamp.st_mtime_ns)).encode())
+    copy = collection.cache / "previews" / f"{name.hexdigest()[:32]}.{'jpg' if is_image else 'mp4'}"
+    if copy.exists():
+        return copy
+    if is_image:
+        with replacing(copy) as temporary:
+            temporary.write_bytes(thumbnail(read_image(source, _PICTURE_SIDE)))
+        return copy
+    with FileLock(copy.with_suffix(".lock")):  # A player asks for several ranges at once.
+        if not copy.exists():
+            write_preview(source, copy)
+    return copy
+
+
+def queue_previews(jobs: Jobs, run: Run) -> None:
+    """Have a run's media made in spare time, unless that has been done."""
+    if not (run_cache(run) / _WARM).exists():
+        within = run.path.relative_to(run.collection.path).as_posix()
+        jobs.submit("previews", "Making previews", run.collection.name, SPARE, run=within)
+
+
+def warm(run: Run, progress: Progress = silent) -> None:
+    """Make every topic's words, and previews of the items that the pages put first."""
+    collection = run.collection
+    tasks = [
+        partial(word_sheet, run, topic, modality)
+        for topic in run.topics
+        for modality in topic.modalities
+        if has_media_words(collection, modality)
+    ]
+    first = run.items.nlargest(_WARMED_SURPRISES, "surprise")["id"].tolist()
+    first += [item for topic in run.topics for item in run.top_items(topic, _WARMED_ITEMS)]
+    items = collection.items.iloc[collection.rows_of(dict.fromkeys(first))]
+    timed = items["id"][items["kind"].isin(["video", "sound"])]
+    tasks += [partial(viewable, collection, item_id) for item_id in timed]
+    for done, task in enumerate(tasks):
+        progress("Making previews", done, len(tasks))
+        with suppress(SemilatentError):  # The page says so when someone asks for that file.
+            task()
+    with replacing(run_cache(run) / _WARM) as temporary:
+        temporary.touch()

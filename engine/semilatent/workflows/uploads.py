@@ -1,0 +1,39 @@
+"""Uploaded files, kept as one zip until an import has unpacked them into a collection."""
+
+import shutil
+import time
+import uuid
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import IO
+
+_FOLDER = ".uploads"
+_KEPT_SECONDS = 24 * 3600  # For an upload that nobody imported
+
+
+def store_upload(workspace: Path, files: Mapping[str, IO[bytes]]) -> Path:
+    """A source to import. Names are only ever names within the zip, which import checks."""
+    folder = workspace / _FOLDER
+    folder.mkdir(exist_ok=True)
+    for old in folder.iterdir():
+        if old.stat().st_mtime < time.time() - _KEPT_SECONDS:
+            old.unlink(missing_ok=True)
+    path = folder / f"upload-{uuid.uuid4().hex[:12]}.zip"
+    for file in files.values():
+        file.seek(0)
+    if len(files) == 1 and next(iter(files)).lower().endswith(".zip"):
+        with path.open("wb") as copy:
+            shutil.copyfileobj(next(iter(files.values())), copy)
+        return path
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, file in files.items():
+            with archive.open(name, "w", force_zip64=True) as member:
+                shutil.copyfileobj(file, member)
+    return path
+
+
+def discard_upload(workspace: Path, source: Path) -> None:
+    """Delete a source if, and only if, it is a stored upload."""
+    if source.parent == workspace / _FOLDER:
+        source.unlink(missing_ok=True)

@@ -1,0 +1,179 @@
+"""A topic's top words as real patches, loops and sounds, cut from its own top items.
+
+One modality's words are one picture, the sheet: a row for each word, and a square tile for each
+example. Motion sheets are animated. A sound word's row is a spectrogram, with a WAV file beside it.
+"""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image
+from scipy.io import wavfile
+
+from semilatent.analysis.topics import Topic
+from semilatent.errors import UnreadableMediaError
+from semilatent.features import mfcc
+from semilatent.features.modalities import sense_of
+from semilatent.media.excerpts import pictures_at, sound_between
+from semilatent.storage.collection import Collection
+from semilatent.storage.files import replacing
+from semilatent.storage.run import Evidence, Run
+
+N_WORDS, N_EXAMPLES, TILE = 6, 4, 72
+_CANDIDATES, _ITEMS = 24, 5  # Top words looked for, in this many top items
+_FRAME_SIDE, _CONTEXT = 480, 1.3  # A patch is shown with a little of its surroundings.
+_LOOP = np.arange(-4, 4) / 12  # Seconds around a motion word
+_SNIPPET = 1.0  # Seconds
+_TRIED = 24  # Occurrences of a word in an item
+
+
+@dataclass(frozen=True)
+class Example:
+    """One occurrence of a word, and its tile on the sheet."""
+
+    row: int
+    column: int
+    item: str
+    place: np.ndarray  # x, y, size, time
+
+
+def has_media_words(collection: Collection, modality: str) -> bool:
+    found = collection.modality(modality)
+    return found.origin == "media" and found.has_places
+
+
+def run_cache(run: Run) -> Path:
+    """The time is in the name, since a deleted run's number is used again."""
+    stamp = hashlib.sha256(run.summary.created.encode()).hexdigest()[:8]
+    return run.collection.cache / "words" / f"{run.name}-{stamp}"
+
+
+def word_sheet(run: Run, topic: Topic, modality: str) -> Path:
+    """A WebP file of N_WORDS by N_EXAMPLES tiles, clear where no example was found."""
+    if modality not in topic.modalities or not has_media_words(run.collection, modality):
+        raise UnreadableMediaError(f"{topic.name} has no {modality} words to show.")
+    path = run_cache(run) / f"{run.topics.index(topic)}-{run.modalities.index(modality)}.webp"
+    if path.exists():
+        return path
+    sense = sense_of(modality)
+    moments = _LOOP if sense == "moving" else np.zeros(1)
+    sheet = np.zeros((len(moments), N_WORDS, TILE, N_EXAMPLES, TILE, 4), np.uint8)
+    found = examples(run, topic, modality, 1 if sense == "heard" else N_EXAMPLES)
+    for source, span, own in _by_item(run.collection, found):
+        with suppress(UnreadableMediaError):
+            if sense == "heard":
+                _cut_sounds(sheet, source, span, own, path)
+            else:
+                _cut_patches(sheet, source, span, own, moments)
+    if not sheet.any():
+        raise UnreadableMediaError(f"The files of {topic.name}'s top items cannot be read.")
+    first, *rest = map(Image.fromarray, sheet.reshape(len(moments), N_WORDS * TILE, -1, 4))
+    with replacing(path) as temporary:
+        first.save(temporary, save_all=True, append_images=rest, duration=110, loop=0, method=0)
+    return path
+
+
+def word_sound(run: Run, topic: Topic, modality: str, row: int) -> Path:
+    """The snippet whose spectrogram is in that row of the sheet."""
+    path = _sound_path(word_sheet(run, topic, modality), row)
+    if not path.exists():
+        raise UnreadableMediaError(f"{topic.name} has no such sound.")
+    return path
+
+
+def examples(run: Run, topic: Topic, modality: str, per_word: int) -> list[Example]:
+    """For each top word that occurs in the top items, examples from as many of them as have it."""
+    present = [item for item in run.top_items(topic, 4 * _ITEMS) if run.collection.media_path(item)]
+    evidence = {item: run.evidence(topic, modality, item) for item in present[:_ITEMS]}
+    found: list[Example] = []
+    row = 0
+    for word in run.top_words(topic, modality, _CANDIDATES):
+        ranked = [
+            (rank, (number - row) % _ITEMS, item, place)  # Each word starts from another item.
+            for number, (item, own) in enumerate(evidence.items())
+            for rank, place in enumerate(_best_places(own, word, per_word))
+        ]
+        chosen = sorted(ranked, key=lambda entry: entry[:2])[:per_word]
+        found += [Example(row, column, *entry[2:]) for column, entry in enumerate(chosen)]
+        row += bool(chosen)
+        if row == N_WORDS:
+            break
+    return found
+
+
+def _best_places(evidence: Evidence, word: int, count: int) -> np.ndarray:
+    """(at most count, 4) where the word occurs amid the most of the topic's other words."""
+    own = evidence.places[evidence.words == word]
+    own = own[:: max(1, len(own) // _TRIED)]
+    distances = sum(
+        ((own[:, None, axis] - evidence.places[:, axis]) / reach) ** 2
+        for axis, reach in ((0, 0.12), (1, 0.12), (3, 0.4))
+    )
+    return own[np.argsort(-(1 / (1 + distances) ** 2) @ evidence.responsibility)[:count]]
+
+
+def _by_item(
+    collection: Collection, found: list[Example]
+) -> Iterator[tuple[Path, tuple[float, float], list[Example]]]:
+    for item in dict.fromkeys(example.item for example in found):
+        if source := collection.media_path(item):
+            yield source, span_of_item(collection, item), [e for e in found if e.item == item]
+
+
+def span_of_item(collection: Collection, item_id: str) -> tuple[float, float]:
+    """Where the item starts and ends in its file, in seconds."""
+    row = collection.rows_of([item_id])[0]
+    start, end, length = (collection.items[name].iat[row] for name in ("start", "end", "duration"))
+    return float(np.nan_to_num(start)), float(np.nan_to_num(np.fmin(end, length)))
+
+
+def _cut_patches(
+    sheet: np.ndarray,
+    source: Path,
+    span: tuple[float, float],
+    found: list[Example],
+    moments: np.ndarray,
+) -> None:
+    times = np.clip([example.place[3] + moments for example in found], *span)
+    pictures = iter(pictures_at(source, times.ravel().tolist(), _FRAME_SIDE))
+    for example in found:
+        for tile in sheet[:, example.row, :, example.column]:
+            tile[..., :3], tile[..., 3] = _patch(next(pictures), example.place), 255
+
+
+def _patch(picture: np.ndarray, place: np.ndarray) -> np.ndarray:
+    height, width = picture.shape[:2]
+    side = max(1, round(min(height, width) * np.clip(place[2] * _CONTEXT, 0.16, 1)))
+    left = int(np.clip(place[0] * width - side / 2, 0, width - side))
+    top = int(np.clip(place[1] * height - side / 2, 0, height - side))
+    method = cv2.INTER_AREA if side > TILE else cv2.INTER_CUBIC
+    square = picture[top : top + side, left : left + side]
+    return cv2.resize(square, (TILE, TILE), interpolation=method)
+
+
+def _cut_sounds(
+    sheet: np.ndarray, source: Path, span: tuple[float, float], found: list[Example], path: Path
+) -> None:
+    for example in found:
+        start = max(span[0], min(float(example.place[3]) - _SNIPPET / 2, span[1] - _SNIPPET))
+        sound = np.nan_to_num(
+            sound_between(source, start, min(start + _SNIPPET, span[1]), mfcc.RATE)
+        )
+        levels = mfcc.log_mel(sound).T[::-1]
+        shades = np.clip((levels - levels.max()) * (255 / 55) + 255, 0, 255).astype(np.uint8)
+        wide = cv2.resize(shades, (N_EXAMPLES * TILE, TILE), interpolation=cv2.INTER_CUBIC)
+        colours = cv2.cvtColor(cv2.applyColorMap(wide, cv2.COLORMAP_MAGMA), cv2.COLOR_BGR2RGBA)
+        sheet[0, example.row] = colours.reshape(TILE, N_EXAMPLES, TILE, 4)
+        steps = np.arange(len(sound))
+        faded = sound.clip(-1, 1) * np.minimum(1, np.minimum(steps, steps[::-1]) / 300)
+        with replacing(_sound_path(path, example.row)) as temporary:
+            wavfile.write(temporary, mfcc.RATE, (faded * 32767).astype(np.int16))
+
+
+def _sound_path(sheet: Path, row: int) -> Path:
+    return sheet.with_name(f"{sheet.stem}-{row}.wav")

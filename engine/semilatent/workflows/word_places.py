@@ -1,0 +1,86 @@
+"""Where and when a topic's words occur in one item, ready to be drawn over it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from semilatent.analysis.ranking import largest
+from semilatent.analysis.topics import Topic
+from semilatent.features.modalities import sense_of
+from semilatent.storage.run import Evidence, Run
+from semilatent.workflows.word_media import has_media_words, span_of_item
+
+_MOST_MARKS, _MARKS_A_MOMENT = 1500, 36
+_LIKELY = 0.5  # Of the highest responsibility in the item
+
+
+@dataclass(frozen=True)
+class Trace:
+    """One topic in one modality of one item."""
+
+    modality: str
+    marks: np.ndarray  # (n, 5): x, y, size, time, responsibility. Empty for sound.
+    times: np.ndarray  # Evenly spread over the item. Empty for an image.
+    weights: np.ndarray  # The topic's share of the words around each of those times
+
+
+def traces(run: Run, topic: Topic, item_id: str) -> list[Trace]:
+    """One for each modality in which the topic shows and the item has words with places."""
+    start, end = span_of_item(run.collection, item_id)
+    found = []
+    for modality in topic.modalities:
+        if not has_media_words(run.collection, modality):
+            continue
+        evidence = run.evidence(topic, modality, item_id)
+        if len(evidence.words):
+            marks = np.zeros((0, 5)) if sense_of(modality) == "heard" else _marks(evidence)
+            curve = evidence.over_time(start, end) if end > start else (np.zeros(0), np.zeros(0))
+            found.append(Trace(modality, marks, *curve))
+    return found
+
+
+def _marks(evidence: Evidence) -> np.ndarray:
+    """The likeliest places, each once, and few enough at any moment to leave the picture visible."""
+    table = pd.DataFrame(np.column_stack([evidence.places, evidence.responsibility]))
+    table = table[table[4] >= _LIKELY * table[4].max()].sort_values(4, ascending=False)
+    table = table.drop_duplicates([0, 1, 3]).groupby(3).head(_MARKS_A_MOMENT)
+    return table.head(_MOST_MARKS).to_numpy()
+
+
+def peak(found: list[Trace]) -> float | None:
+    """The moment at which the traces are together strongest, moved onto a marked frame."""
+    timed = [trace for trace in found if len(trace.times)]
+    if not timed:
+        return None
+    together = sum(trace.weights / max(trace.weights.max(), 1e-9) for trace in timed)
+    moment = timed[0].times[np.argmax(together)]
+    marked = next((trace.marks[:, 3] for trace in timed if len(trace.marks)), np.array([moment]))
+    return float(marked[np.abs(marked - moment).argmin()])
+
+
+def text_marks(run: Run, topic: Topic, item_id: str) -> list[list[int]]:
+    """The start and end, in the item's text, of each word that likely belongs to the topic."""
+    for modality in topic.modalities:
+        if run.collection.modality(modality).origin == "text":
+            offsets = run.collection.occurrences(modality, item_id).offsets
+            if offsets is not None and len(offsets):
+                likely = run.evidence(topic, modality, item_id).responsibility >= _LIKELY
+                return offsets[likely].tolist()
+    return []
+
+
+def shared_items(first: tuple[Run, Topic], second: tuple[Run, Topic], count: int) -> list[str]:
+    """The items in which both topics are strongest: those for the paper's Fig. 10."""
+    ranks = [
+        pd.Series(run.weights(topic), run.items["id"]).rank(pct=True)
+        for run, topic in (first, second)
+    ]
+    both = (ranks[0] * ranks[1]).dropna()
+    return both.index[largest(both.to_numpy(), count)].tolist()
+
+
+def word_weights(run: Run, topic: Topic, modality: str, count: int) -> dict[int, float]:
+    """The top words, each with its probability in the topic."""
+    chances = run.model.topics[modality].word_topics[:, topic.rows[modality]]
+    return {word: float(chances[word]) for word in run.top_words(topic, modality, count)}
