@@ -16,7 +16,7 @@ SAMPLE_SIZE = 100_000
 
 RECIPES = {"sift": sift.RECIPE, "stip": stip.RECIPE, "mfcc": mfcc.RECIPE, "colour": colour.RECIPE}
 
-_PASSES = 6
+_PASSES = (0.3, 0.3, 0.3, 0.5, 1.0, 1.0)  # The share of the sample that each pass looks at.
 _DESCRIPTORS_PER_WORD = 12  # With fewer in the sample, the vocabulary shrinks.
 _CHUNK = 8192  # Rows per task.
 _BLOCK = 256  # Rows whose scores stay in the cache.
@@ -106,15 +106,17 @@ def _fit_family(sample: np.ndarray, family: Family, rng: np.random.Generator) ->
 
 def _k_means(points: np.ndarray, n_centres: int, rng: np.random.Generator) -> np.ndarray:
     """Lloyd's passes from distinct random points. Centres that win no point are dropped."""
-    candidates = points[rng.permutation(len(points))[: 20 * n_centres]]
+    shuffled = rng.permutation(points)
+    candidates = shuffled[: 20 * n_centres]
     distinct = np.unique(candidates.round(2), axis=0, return_index=True)[1]
     centres = candidates[np.sort(distinct)[:n_centres]]
-    chunks = [points[start : start + _CHUNK] for start in range(0, len(points), _CHUNK)]
-    for _ in range(_PASSES):
+    for share in _PASSES:
+        used = shuffled[: max(len(candidates), round(share * len(points)))]
+        chunks = np.split(used, range(_CHUNK, len(used), _CHUNK))
         nearest = np.concatenate(run_all(partial(_nearest, centres), chunks))
-        members = sparse.csr_array((np.ones(len(points), "f4"), (nearest, np.arange(len(points)))))
+        members = sparse.csr_array((np.ones(len(used), "f4"), (nearest, np.arange(len(used)))))
         sizes = np.bincount(nearest)
-        centres = ((members @ points)[sizes > 0] / sizes[sizes > 0, None]).astype(np.float32)
+        centres = ((members @ used)[sizes > 0] / sizes[sizes > 0, None]).astype(np.float32)
     return centres
 
 

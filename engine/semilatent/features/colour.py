@@ -14,11 +14,11 @@ from semilatent.features.descriptors import (
     joined,
 )
 
-RECIPE = Recipe(1, (Family(800, 24, 0.5),))
+RECIPE = Recipe(1, (Family(800, 30, 0.8),))
 
 _GRIDS = (32, 16)  # Cells across a square picture.
 _SIDE = 3  # Cells across a patch.
-_BLACK = 8
+_BLACK = 8  # A picture with nothing brighter has no colour.
 _HEIGHT_RANGE = 200  # The last entry is the height in the frame.
 
 

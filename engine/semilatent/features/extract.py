@@ -36,7 +36,7 @@ _STILLS: dict[str, Callable[[np.ndarray, int], Descriptors]] = {
     "colour": colour.describe,
 }
 _WORDS_PER_IMAGE = {"sift": 3000, "colour": 1200}
-_WORDS_PER_SECOND = {"sift": 600, "colour": 250, "stip": 640, "mfcc": 260}
+_WORDS_PER_SECOND = {"sift": 600, "colour": 250, "stip": 560, "mfcc": 260}
 _VIDEO_WINDOWS, _VIDEO_WINDOW = 24, 1.5  # A longer item is sampled in this many, of these seconds.
 _SOUND_WINDOWS, _SOUND_WINDOW = 30, 4.0
 

@@ -17,7 +17,7 @@ from semilatent.features.directions import polar, vote
 RECIPE = Recipe(1, (Family(400, 32, 0.5),) * 4)
 
 FRAME_RATE = 12.5
-FRAME_PIXELS = 160 * 90
+FRAME_PIXELS = 128 * 72
 
 _SHARES = (0.6, 0.4)  # Of the points, by octave of spatial scale.
 _CELL = 6  # Grid steps across each of a patch's 3 × 3 cells.
