@@ -192,8 +192,10 @@ def test_an_import_killed_while_saving_leaves_the_collection_as_it_was(sounds, t
     assert subprocess.call([sys.executable, "-c", script, sounds, tmp_path / "made"]) == 9
     assert content_of(Collection(tmp_path / "made")) == before
     decoded.clear()
+    leftover = tmp_path / "made" / "posters" / f".{'0' * 32}.parquet"
+    leftover.touch()
     assert import_source(sounds, tmp_path / "made")["classes"] == ["bird", "rain", "wind"]
-    assert not decoded
+    assert not decoded and not leftover.exists()
 
 
 def test_two_imports_take_turns(sounds, tmp_path):

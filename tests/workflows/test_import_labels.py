@@ -27,6 +27,11 @@ def test_blank_is_unknown_and_unlisted_is_absent(tmp_path):
     }
 
 
+def test_none_is_a_name_only_beside_other_names(tmp_path):
+    made = imported(tmp_path, "id,attributes\na,None;007\nb,None\nc,none\nd,NONE")
+    assert attributes_of(made) == {"007": [1, 0, 0, 0], "None": [1, 1, 0, 0]}
+
+
 def test_positives_only(tmp_path):
     made = imported(tmp_path, "id,attributes\na,sky\nb,sea\nc,none", positives_only=True)
     assert attributes_of(made) == {"sea": [None, 1, None], "sky": [1, None, None]}
@@ -63,7 +68,9 @@ def test_spellings_of_a_class_are_one_but_for_lone_letters(tmp_path):
 
 def test_class_attributes_follow_the_class(tmp_path):
     write_table(
-        tmp_path / "source", "Class;furry;swims\ncat;1;0\nseal;;1\nyak;1;0", "class_attributes.csv"
+        tmp_path / "source",
+        "Class;furry;swims;remarks\ncat;1;0;checked\nseal;;1\nyak;1;0",
+        "class_attributes.csv",
     )
     made = imported(tmp_path, "id,class,swims,old\na,cat,,1\nb,Cat,1,0\nc,seal,,\nd,,,")
     expected = {"furry": [1, 1, None, None], "swims": [0, 1, 1, None], "old": [1, 0, None, None]}

@@ -66,7 +66,7 @@ def import_source(
                 progress("Reading the source", 0, 1)
                 read = read_source(content, positives_only, list(before.metadata) if before else ())
                 _import(read, folder, before, modalities, progress)
-            shutil.rmtree(folder / UNFINISHED)
+            _clear_up(folder)
             return _totals(Collection(folder))
     except OSError as error:
         raise SemilatentError(f"The import into {folder} failed: {error}.") from error
@@ -198,6 +198,14 @@ def _commit(merge: Merge) -> None:
             manifest.write(folder)
     # The table before this one stays, for a reader that is opening the collection now.
     items_path(folder, manifest.generation - 2).unlink(missing_ok=True)
+
+
+def _clear_up(folder: Path) -> None:
+    """Remove the scratch space, and the half-written files of an import that was killed."""
+    shutil.rmtree(folder / UNFINISHED)
+    for part in ("items", "codebooks", "posters", "words/*"):
+        for leftover in folder.glob(f"{part}/.{'[0-9a-f]' * 32}.*"):
+            leftover.unlink()
 
 
 def _totals(collection: Collection) -> dict[str, Any]:

@@ -94,20 +94,29 @@ def _refuse_comma_lists(table: Table) -> None:
         table.refuse(bad, "attributes", "looks like a list. Separate names with semicolons")
 
 
+def _split_lists(cells: np.ndarray) -> list[list[str]]:
+    """`none` is no name. Nor is `None` or `NONE`, unless it is ever listed beside other names."""
+    lists = [[name for name in map(str.strip, cell.split(";")) if name] for cell in cells]
+    alone = {names[0] for names in lists if len(names) == 1}
+    accompanied = {name for names in lists if len(names) > 1 for name in names}
+    nothing = {"none", *(name for name in alone - accompanied if keyword(name) == "none")}
+    return [[name for name in names if name not in nothing] for names in lists]
+
+
 def read_lists(table: Table) -> AttributeValues:
     """The `attributes` column: 1 where a name is listed, and unknown elsewhere."""
     _refuse_comma_lists(table)
-    lists: list[list[str]] = [cell.split(";") if cell else [] for cell in table.cells("attributes")]
+    lists = _split_lists(table.cells("attributes"))
     mentions = [name for names in lists for name in names]
     usual = usual_spellings(mentions)
-    names = sorted({name for name in usual.values() if keyword(name) not in ("", "none")}, key=fold)
+    names = sorted(set(usual.values()), key=fold)
     limits.check("attributes", len(names), limits.ATTRIBUTES)
     limits.check("items × attributes", len(names) * len(table), limits.ATTRIBUTE_VALUES)
     places = {name: place for place, name in enumerate(names)}
-    attributes = np.array([places.get(usual[name], -1) for name in mentions], np.intp)
+    attributes = np.array([places[usual[name]] for name in mentions], np.intp)
     rows = np.repeat(np.arange(len(table)), [len(names) for names in lists])
     values = np.full((len(names), len(table)), UNKNOWN, np.int8)
-    values[attributes[attributes >= 0], rows[attributes >= 0]] = 1
+    values[attributes, rows] = 1
     return AttributeValues(names, values)
 
 
@@ -130,7 +139,10 @@ def read_class_attributes(path: Path) -> tuple[list[str], AttributeValues]:
     for column, cells in table.columns.items():
         if keyword(column) in ("class", "attributes") or split_prefix(column)[0] == "meta":
             continue
-        if cells.any():
+        is_remarks = all(
+            _answer(cell) in (_OTHER, UNKNOWN) and not cell[:1].isdigit() for cell in cells
+        )
+        if split_prefix(column)[0] or not is_remarks:
             answers[column] = read_answers(table, column)
     lists = read_lists(table)
     refuse_contradictions(table, lists, answers)
