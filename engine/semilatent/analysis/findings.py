@@ -6,7 +6,7 @@ import numpy as np
 
 from semilatent.analysis.association import Association, associate
 from semilatent.analysis.matching import match_topics
-from semilatent.analysis.surprise import Expectations, wrong_label_scores
+from semilatent.analysis.surprise import Expectations, estimated_classes, wrong_label_scores
 from semilatent.analysis.topics import Topic, name_topics
 from semilatent.inference.corpus import Matrix, row_totals
 from semilatent.models.labels import Supervision
@@ -22,6 +22,7 @@ class Findings:
     shares: dict[str, np.ndarray]  # modality: (n_items, n_rows)
     weights: np.ndarray  # (n_items, n_topics); for an attribute, its detector's probability
     class_probabilities: np.ndarray  # (n_items, n_classes)
+    estimated: np.ndarray  # (n_items,) the class under which surprise is judged
     surprise: np.ndarray  # (n_items,)
     reasons: np.ndarray  # (n_items, 3), as `Expectations.judge` gives them
     wrong_label_score: np.ndarray  # (n_items,), NaN without a class that the model knows
@@ -46,7 +47,7 @@ def analyse(
     of_attributes, of_classes = associate(counts, known, rng)
     progress("Analysing", 1, 3)
     probabilities = reading.answers.classes
-    estimated = probabilities.argmax(axis=1) if class_names else np.zeros(len(probabilities), int)
+    estimated = estimated_classes(probabilities, known.classes)
     strata = np.where(known.classes >= 0, known.classes, estimated)
     concepts = match_topics(shares, layout.free, strata, known.groups, rng)
     progress("Analysing", 2, 3)
@@ -68,6 +69,7 @@ def analyse(
         shares,
         weights,
         probabilities.astype(np.float32),
+        estimated,
         *expectations.judge(weights, estimated),
         wrong_label_scores(probabilities, known.classes),
         expectations,

@@ -11,6 +11,8 @@ BORROWED_ITEMS = 10.0  # each class's variance counts the pooled one as this man
 SMALLEST_SPREAD = 0.1  # of an attribute's probability: no detector is surer than that
 N_REASONS = 3
 REASON_FROM = 2.5  # standard deviations
+LATENT_REASON_FROM = 4.5  # there are many more latent topics, and their tails are long
+LABEL_ODDS = 3.0
 MOST_ROWS = 5000
 
 
@@ -67,8 +69,12 @@ class Expectations:
         surprise = np.sqrt(((scaled @ self.precision) * scaled).sum(axis=1))
         # An attribute is a reason only if it is there and the class mostly lacks it, or the reverse.
         contrary = (profile > 0.5) != (expected > 0.5)
-        telling = np.where(is_attribute, contrary, deviations > 1.4 * REASON_FROM)
+        telling = np.where(is_attribute, contrary, deviations > LATENT_REASON_FROM)
         strength = np.abs(deviations) * (telling & (np.abs(deviations) > REASON_FROM))
+        # Where nothing else stands out, the strongest latent topic is the reason.
+        rows = np.flatnonzero(~strength.any(axis=1))
+        latent = np.where(is_attribute | (deviations[rows] < REASON_FROM), 0, deviations[rows])
+        strength[rows] = latent * (latent == latent.max(axis=1, keepdims=True, initial=0))
         order = np.argsort(-(strength * np.where(is_attribute, 3, 1)), axis=1)[:, :N_REASONS]
         signs = np.take_along_axis(np.sign(deviations) * (strength > 0), order, axis=1)
         return surprise.astype(np.float32), ((order + 1) * signs).astype(np.int32)
@@ -76,6 +82,17 @@ class Expectations:
 
 def _profile(weights: np.ndarray, n_attributes: int) -> np.ndarray:
     return np.hstack([weights[:, :n_attributes], np.sqrt(weights[:, n_attributes:])])
+
+
+def estimated_classes(probabilities: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """The likeliest class, with a given label counted as evidence that settles a close call.
+
+    An indoor parade half looks like a party, and what is worth saying is that it is indoors.
+    """
+    if not probabilities.size:
+        return np.zeros(len(classes), int)
+    is_given = classes[:, None] == np.arange(probabilities.shape[1])
+    return (probabilities * np.where(is_given, LABEL_ODDS, 1)).argmax(axis=1)
 
 
 def wrong_label_scores(probabilities: np.ndarray, classes: np.ndarray) -> np.ndarray:

@@ -25,7 +25,7 @@ def check_counts(
     A modality that was seen in training and is left out is missing for every item.
     """
     rules: dict[str, Any] = {"accept_sparse": "csr", "dtype": np.float32}
-    if isinstance(X, Mapping):
+    if isinstance(X, Mapping) and not sparse.issparse(X):  # SciPy has a sparse dict
         counts = {str(name): check_array(matrix, **rules) for name, matrix in X.items()}
     elif widths is not None and len(widths) > 1:
         raise SemilatentError(f"X must be a dict of the modalities {', '.join(widths)}.")

@@ -155,6 +155,7 @@ class M2LATM(ClassifierMixin, TransformerMixin, BaseEstimator):
             fit = learn_topics(
                 matrix,
                 alpha,
+                layout.free.start,
                 rng,
                 eta=self.eta,
                 max_passes=self.max_iter,

@@ -12,6 +12,7 @@ from semilatent.parallel import run_all
 
 OPEN_ITERATIONS = 40
 REFIT_PASSES = 10
+HEAD_START_PASSES, HEAD_START_FREE = 15, 3
 LONGEST_RESCALED = 5000.0
 WORDS_PER_DISTINCT = 10.0
 
@@ -55,6 +56,7 @@ class Topics:
 def learn_topics(
     counts: Matrix,
     alpha: np.ndarray,
+    n_named: int,
     rng: np.random.Generator,
     *,
     eta: float,
@@ -62,8 +64,21 @@ def learn_topics(
     tolerance: float,
     on_pass: Callable[[int], None],
 ) -> TopicFit:
+    """From a random start, in which the named topics get ahead with only a few free ones.
+
+    Otherwise free topics, which every item may use, take over the words of the attributes.
+    """
     corpus = Corpus.of(counts)
     start = random_topics(corpus, alpha.shape[1], rng)
+    if n_named and HEAD_START_PASSES:
+        early = slice(n_named + HEAD_START_FREE)
+        start[:, early] = fit_topics(
+            corpus,
+            alpha[:, early],
+            np.ascontiguousarray(start[:, early]),
+            eta=eta,
+            max_passes=min(HEAD_START_PASSES, max_passes),
+        ).word_topics
     return fit_topics(
         corpus, alpha, start, eta=eta, max_passes=max_passes, tolerance=tolerance, on_pass=on_pass
     )

@@ -199,8 +199,8 @@ class Run:
 
     def reasons(self, row: int) -> list[tuple[Topic, str]]:
         """Why the item in this row of `items` is surprising: each topic, and a phrase about it."""
-        chances = self.findings.class_probabilities[row]
-        estimated = self.summary.classes[chances.argmax()] if len(chances) else None
+        classes = self.summary.classes
+        estimated = classes[self.findings.estimated[row]] if classes else None
         marks = [mark for mark in self.findings.reasons[row].tolist() if mark]
         topics = [self.topics[abs(mark) - 1] for mark in marks]
         return [(t, explain(t, mark > 0, estimated)) for t, mark in zip(topics, marks, strict=True)]

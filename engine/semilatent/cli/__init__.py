@@ -1,0 +1,29 @@
+"""The command line. Heavy imports wait inside each command, so that --help answers at once."""
+
+import sys
+
+import typer
+
+from semilatent.cli.commands import app
+from semilatent.errors import SemilatentError
+
+
+def main() -> None:
+    """Run a command. Any failure that a user can cause ends in one line on stderr."""
+    try:
+        status = app(standalone_mode=False)
+    except (SemilatentError, OSError) as error:
+        _fail(str(error), 1)
+    except MemoryError:
+        _fail("There is not enough memory for this job.", 1)
+    except typer.Abort:
+        _fail("Stopped.", 130)
+    except typer.TyperException as error:
+        _fail(f"{error.format_message()} See --help.", 2)
+    else:
+        sys.exit(status)
+
+
+def _fail(message: str, status: int) -> None:
+    print("Error:", " ".join(message.split()), file=sys.stderr)
+    sys.exit(status)

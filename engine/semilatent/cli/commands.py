@@ -1,0 +1,174 @@
+"""The commands: each reads its arguments, calls one workflow and prints the result."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from semilatent.cli.output import print_fields, print_json, print_skipped, print_table, progress_bars
+
+app = typer.Typer(
+    help="Explore videos, images and sounds whose labels are few, incomplete or wrong.",
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+AsJson = Annotated[bool, Option("--json", help="Print one JSON value, and nothing else, on stdout.")]
+CollectionPath = Annotated[Path, Argument(metavar="COLLECTION", help="A collection's folder.")]
+RunPath = Annotated[Path, Argument(metavar="RUN", help="A run's folder, as `train` printed it.")]
+SourcePath = Annotated[Path, Argument(metavar="SOURCE", help="A folder, table, zip or media file.")]
+Modalities = Annotated[
+    str | None, Option(metavar="NAME,...", help="By default, all that there are.")
+]
+
+
+def _names(listed: str | None) -> list[str] | None:
+    """Names separated by commas. One that holds a comma goes in double quotes."""
+    import csv
+
+    if listed is None:
+        return None
+    cells = next(csv.reader([listed.replace("\n", " ")], skipinitialspace=True), [])
+    return [cell.strip() for cell in cells if cell.strip()]
+
+
+@app.command("app")
+def serve(
+    workspace: Annotated[
+        Path | None, Argument(help="A folder of collections. By default, the samples.")
+    ] = None,
+    port: Annotated[int | None, Option(min=1, max=65535, help="By default, a free one.")] = None,
+    host: Annotated[str, Option(help="Any but loopback requires a secret.")] = "127.0.0.1",
+    browser: Annotated[bool, Option(help="Open the page.")] = True,
+    as_json: AsJson = False,
+) -> None:
+    """Open the dashboard."""
+    from semilatent_dashboard.launcher import launch
+
+    def on_ready(url: str) -> None:
+        if as_json:
+            print_json({"url": url})
+        else:
+            print(f"Semilatent is at {url} (Ctrl+C stops it)", flush=True)
+
+    launch(workspace, port, host, browser, on_ready)
+
+
+@app.command("import")
+def import_(
+    source: SourcePath,
+    collection: CollectionPath,
+    modalities: Modalities = None,
+    positives_only: Annotated[
+        bool, Option("--positives-only", help="Attributes not listed are unknown, not absent.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Make a collection from a source, or add what is new to one."""
+    from semilatent.workflows.importing import import_source
+
+    with progress_bars() as progress:
+        totals = import_source(source, collection, _names(modalities), positives_only, progress)
+    if as_json:
+        return print_json(totals)
+    print_skipped(totals["skipped"])
+    counted = {name: len(totals[name]) for name in ("classes", "attributes", "skipped")}
+    return print_fields(totals | counted)
+
+
+@app.command()
+def train(
+    collection: CollectionPath,
+    model: Annotated[str, Option(help="m2latm")] = "m2latm",
+    attributes: Annotated[
+        str | None, Option(metavar="all|none|NAME,...", help="By default, those with enough examples.")
+    ] = None,
+    modalities: Modalities = None,
+    topics: Annotated[
+        int | None, Option(metavar="N", help="In all. By default it grows with the collection.")
+    ] = None,
+    target: Annotated[str, Option(metavar="COLUMN", help="The column to predict.")] = "class",
+    folds: Annotated[
+        str | None, Option(metavar="COLUMN", help="Hold out each of its values in turn.")
+    ] = None,
+    seed: int = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Train on a collection's train rows, and measure on its test rows."""
+    from semilatent.storage.run import Settings
+    from semilatent.workflows import training
+
+    is_rule = attributes is not None and attributes.strip().casefold() in ("all", "none")
+    chosen = attributes if is_rule else _names(attributes)
+    settings = Settings(model, chosen, _names(modalities), topics, target, folds, seed)
+    with progress_bars() as progress:
+        run = training.train(collection, settings, progress)
+    if as_json:
+        return print_json({"run": str(run.path), "metrics": run.metrics})
+    measured = {name: value for name, value in run.metrics.items() if value is not None}
+    return print_fields({"run": run.path, "measured on": run.summary.evaluation} | measured)
+
+
+@app.command()
+def topics(run: RunPath, as_json: AsJson = False) -> None:
+    """List a run's topics, with their top words and items."""
+    from semilatent.storage.run import Run
+    from semilatent.workflows.listings import list_topics
+
+    listed = list_topics(Run(run))
+    if as_json:
+        return print_json(listed)
+    keys = ("id", "name", "kind", "modalities")
+    rows = ([*map(one.get, keys), one["top_words"][:5], one["top_items"][:2]] for one in listed)
+    return print_table([*keys, "top words", "top items"], rows)
+
+
+@app.command()
+def surprises(
+    run: RunPath,
+    limit: Annotated[int, Option(min=1, help="Rows to show. --json gives every item.")] = 20,
+    as_json: AsJson = False,
+) -> None:
+    """List the items that are unusual for their class, and why."""
+    from semilatent.storage.run import Run
+    from semilatent.workflows.listings import list_surprises
+
+    listed = list_surprises(Run(run))
+    if as_json:
+        return print_json(listed)
+    keys = ("id", "class", "surprise", "wrong_label_score")
+    rows = ([*map(one.get, keys), "; ".join(one["reasons"])] for one in listed[:limit])
+    return print_table([*keys, "reasons"], rows)
+
+
+@app.command()
+def predict(run: RunPath, source: SourcePath, as_json: AsJson = False) -> None:
+    """Give the class and attributes of new items."""
+    from semilatent.workflows import predicting
+
+    with progress_bars() as progress:
+        found = predicting.predict(run, source, progress)
+    print_skipped(found.skipped)
+    if as_json:
+        return print_json(found.listing())
+    keys = ("id", "class", "probability")
+    rows = (
+        [*map(one.get, keys), [name for name, chance in one["attributes"].items() if chance > 0.5]]
+        for one in found.listing()
+    )
+    return print_table([*keys, "likely attributes"], rows)
+
+
+@app.command()
+def export(
+    collection: CollectionPath,
+    file: Annotated[Path, Argument(metavar="FILE.csv")],
+    as_json: AsJson = False,
+) -> None:
+    """Write the current labels as a table that imports again."""
+    from semilatent.workflows.exporting import export_labels
+
+    export_labels(collection, file)
+    (print_json if as_json else print_fields)({"file": str(file)})

@@ -1,0 +1,69 @@
+"""Results on stdout, and progress on stderr."""
+
+import json
+import sys
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from semilatent.progress import Progress
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, allow_nan=False), flush=True)
+
+
+def plain(value: Any) -> str:
+    """A value for a terminal: users' text cannot move the cursor or change colours."""
+    if isinstance(value, list):
+        return ", ".join(map(plain, value)) or "–"
+    if isinstance(value, float):
+        return f"{value:.3f}"
+    text = "–" if value is None else str(value)
+    return "".join(" " if unicodedata.category(letter) == "Cc" else letter for letter in text)
+
+
+def print_fields(fields: dict[str, Any]) -> None:
+    width = max(map(len, fields))
+    for name, value in fields.items():
+        print(f"{name:<{width}}  {plain(value)}")
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    cells = [list(header), *([plain(value) for value in row] for row in rows)]
+    widths = [min(max(map(len, column)), 40) for column in zip(*cells, strict=True)]
+    for row in cells:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def print_skipped(skipped: list[dict[str, str]]) -> None:
+    for one in skipped:
+        print(f"Skipped {plain(one['id'])}: {plain(one['reason'])}", file=sys.stderr)
+
+
+@contextmanager
+def progress_bars() -> Iterator[Progress]:
+    """A bar with the time left on a terminal, and elsewhere a line for each stage and quarter."""
+    from rich.console import Console
+    from rich.progress import Progress as Bars
+
+    console = Console(stderr=True)
+    with Bars(console=console, transient=True, disable=not console.is_terminal) as bars:
+        tasks: dict[str, Any] = {}
+        quarters: dict[str, int] = {}
+
+        def report(stage: str, done: float, total: float) -> None:
+            if stage not in tasks:
+                tasks[stage] = bars.add_task(stage)
+            for name, task in tasks.items():
+                bars.update(task, visible=name == stage)
+            bars.update(tasks[stage], completed=done, total=total)
+            task = bars.tasks[tasks[stage]]
+            slow = (task.time_remaining or 0) >= 5 and task.percentage // 25 > quarters.get(stage, 0)
+            if not console.is_terminal and (stage not in quarters or slow):
+                quarters[stage] = int(task.percentage // 25)
+                left = f": {task.percentage:.0f}%, {task.time_remaining} s left" if slow else ""
+                print(f"{stage}{left}", file=sys.stderr, flush=True)
+
+        yield report

@@ -1,0 +1,55 @@
+"""What a run makes of items that are not in its collection."""
+
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from semilatent.errors import SemilatentError
+from semilatent.inference.corpus import best_layout, row_totals
+from semilatent.models.fitted import Reading
+from semilatent.progress import Progress, silent
+from semilatent.storage.run import Run
+from semilatent.workflows.encoding import encode_source
+
+
+@dataclass(frozen=True)
+class Predictions:
+    run: Run
+    ids: list[str]
+    reading: Reading
+    skipped: list[dict[str, str]]  # id and reason
+
+    def listing(self) -> list[dict[str, Any]]:
+        summary, answers = self.run.summary, self.reading.answers
+        return [
+            {
+                "id": item_id,
+                "class": summary.classes[classes.argmax()] if len(classes) else None,
+                "probability": float(classes.max()) if len(classes) else None,
+                "attributes": dict(zip(summary.attributes, attributes.tolist(), strict=True)),
+            }
+            for item_id, classes, attributes in zip(
+                self.ids, answers.classes, answers.attributes, strict=True
+            )
+        ]
+
+
+def predict(
+    run: Run | str | PathLike[str], source: str | PathLike[str], progress: Progress = silent
+) -> Predictions:
+    """Read any source that `import` takes, with the run's own codebooks. Nothing is written.
+
+    An item with none of the run's modalities is skipped: an answer would be a blind guess.
+    """
+    run = run if isinstance(run, Run) else Run(run)
+    encoded = encode_source(run.collection, source, run.summary.codebooks, progress)
+    has_words = np.any([row_totals(matrix) > 0 for matrix in encoded.counts.values()], axis=0)
+    ids, reason = np.array(encoded.ids, object), f"it has none of {', '.join(run.modalities)}"
+    skipped = [*encoded.skipped, *({"id": name, "reason": reason} for name in ids[~has_words])]
+    if not has_words.any():
+        first = "".join(f" {one['id']}: {one['reason']}" for one in skipped[:1])
+        raise SemilatentError(f"Nothing in {source} can be predicted.{first}")
+    counts = {name: best_layout(encoded.counts[name][has_words]) for name in run.modalities}
+    return Predictions(run, ids[has_words].tolist(), run.model.read(counts), skipped)
