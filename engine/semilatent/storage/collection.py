@@ -111,11 +111,17 @@ class Collection:
         keys = self.records[KEY_COLUMNS[found.origin]].to_numpy()
         return self._words[found.codebook].counts(keys, found.n_words)
 
+    def vectors(self, modality: str) -> np.ndarray:
+        """(n_items, n_dimensions) float32, all zero where an item lacks the modality."""
+        found = self.modality(modality)
+        keys = self.records[KEY_COLUMNS[found.origin]].to_numpy()
+        return self._words[found.codebook].vectors(keys, found.n_dimensions)
+
     def occurrences(self, modality: str, item_id: str) -> Occurrences:
-        """Where and when an item's words occur. Ready-made histograms have no occurrences."""
+        """Where and when an item's words occur. Histograms and embeddings have no occurrences."""
         found = self.modality(modality)
         key = self._cell(item_id, KEY_COLUMNS[found.origin])
-        if found.origin == "counts":
+        if found.origin in ("counts", "vectors"):
             return Occurrences.none()
         return self._words[found.codebook].occurrences(key)
 

@@ -20,7 +20,7 @@ MANIFEST = "collection.json"
 LOCK = "import.lock"
 UNFINISHED = "import.unfinished"  # The work of an import that is running or was stopped
 METADATA_PREFIX = "meta:"
-KEY_COLUMNS = {"media": "media_key", "text": "text_key", "counts": "id_key"}
+KEY_COLUMNS = {"media": "media_key", "text": "text_key", "counts": "id_key", "vectors": "id_key"}
 
 ITEM_SCHEMA = pa.schema(
     {
@@ -56,7 +56,8 @@ class Modality:
     n_words: int
     codebook: str
     has_places: bool
-    origin: str = "counts"  # What its words are made from: "media", "text" or ready-made "counts"
+    origin: str = "counts"  # Of its words: "media", "text", or the user's "counts" or "vectors"
+    n_dimensions: int = 0  # Of the vector that each item has beside its words; 0 for none
 
 
 @dataclass(frozen=True)

@@ -140,7 +140,7 @@ class MediaShards(Shards):
 
 
 class WordShards(Shards):
-    """One codebook's histograms (npz), each with its occurrences (Parquet) where it has any."""
+    """One codebook's histograms and vectors (npz), with any occurrences (Parquet)."""
 
     suffix = ".npz"
 
@@ -149,16 +149,19 @@ class WordShards(Shards):
             return read_arrays(path, "keys")["keys"]
 
     def add(
-        self, keys: np.ndarray, counts: sparse.csr_array, items: Sequence[Occurrences] = ()
+        self,
+        keys: np.ndarray,
+        counts: sparse.csr_array,
+        items: Sequence[Occurrences] = (),
+        vectors: np.ndarray | None = None,
     ) -> None:
         """The npz file comes last, so a shard that has one is whole."""
         path = self._new_path()
         if items:
             write_table(path.with_suffix(".parquet"), _occurrence_table(items), RECORDS_PER_GROUP)
         words = counts.indices.astype(np.min_scalar_type(counts.shape[1]))
-        write_arrays(
-            path, {"keys": keys, "ends": counts.indptr, "words": words, "counts": counts.data}
-        )
+        arrays = {"keys": keys, "ends": counts.indptr, "words": words, "counts": counts.data}
+        write_arrays(path, arrays if vectors is None else arrays | {"vectors": vectors})
         self._added(path)
 
     def counts(self, keys: np.ndarray, n_words: int) -> sparse.csr_array:
@@ -173,6 +176,17 @@ class WordShards(Shards):
             return sparse.csr_array((len(keys), n_words), dtype=np.float32)
         whole = parts[0] if len(parts) == 1 else sparse.vstack(parts, "csr")
         return compact(take_rows(whole, self.find(keys)))
+
+    def vectors(self, keys: np.ndarray, n_dimensions: int) -> np.ndarray:
+        """(len(keys), n_dimensions) float32, all zero where a key is not stored."""
+        found = np.zeros((len(keys), n_dimensions), np.float32)
+        positions, starts = self.find(keys), self._index[2]
+        for path, first, end in zip(self.paths, starts[:-1], starts[1:], strict=True):
+            rows = np.flatnonzero((first <= positions) & (positions < end))
+            if n_dimensions and len(rows):
+                with reading(path):
+                    found[rows] = read_arrays(path, "vectors")["vectors"][positions[rows] - first]
+        return found
 
     def occurrences(self, key: int) -> Occurrences:
         record = self._record(key)

@@ -47,6 +47,7 @@ class EncodedSource:
     counts: dict[str, sparse.csr_array]  # Each (n_items, n_words); all zero where an item lacks it
     skipped: list[dict[str, str]]  # id, reason
     items: list[EncodedItem]
+    vectors: dict[str, np.ndarray] = field(default_factory=dict)  # Likewise (n_items, n_dimensions)
 
 
 def encode_source(
