@@ -1,6 +1,5 @@
-"""The shell: navigation, the choice of collection and run, and the jobs. A page is a line in PAGES."""
+"""The shell: navigation, the choice of collection and run, and jobs. A page is a line in PAGES."""
 
-import logging
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache, partial
@@ -61,8 +60,7 @@ def main(workspace: Workspace) -> None:
             default=page is PAGES[0],
         )
     current = st.navigation(list(context.pages.values()))
-    with st.container(key="messages"):
-        open_results(workspace.jobs)
+    open_results(workspace.jobs)
     with st.sidebar:
         with st.container():
             try:
@@ -140,6 +138,5 @@ def show_error(error: Exception) -> bool:
     if isinstance(error, SemilatentError):
         frame.problem(error)
     else:
-        logging.getLogger(__name__).debug("A page failed", exc_info=error)
         st.error("This page ran into a fault. The terminal that started the app has the details.")
     return True

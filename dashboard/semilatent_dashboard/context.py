@@ -1,9 +1,11 @@
 """What a page is given: the workspace, and the collection and run that the URL names."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 import streamlit as st
+from streamlit.errors import StreamlitAPIException
 
 from semilatent.storage.run import Run
 from semilatent.workflows.browsing import Catalogue
@@ -36,11 +38,14 @@ def select(**wanted: str | None) -> None:
 
 
 def chooser(key: str, label: str, options: list[str], **settings: Any) -> str:
-    """A box whose choice is in the URL, even when it is the first, and follows from page to page."""
+    """A box whose choice is always in the URL, and follows from page to page."""
     current = st.session_state.get(key) or st.query_params.get(key)
     wanted = st.session_state.get("wanted", {}).pop(key, current)
     chosen = wanted if wanted in options else options[0]
-    if st.session_state.get(key) != chosen:
+    if st.query_params.get(key) != chosen:
+        with suppress(StreamlitAPIException):  # Once the box exists, it writes the URL itself.
+            st.query_params[key] = chosen
+    if chosen != st.session_state.get(key) or chosen != st.query_params.get(key):
         st.session_state[key] = chosen
-    st.selectbox(label, options, None, key=key, bind="query-params", required=True, **settings)
-    return chosen
+    settings |= {"key": key, "bind": "query-params", "required": True}
+    return st.selectbox(label, options, None, **settings) or chosen

@@ -1,7 +1,6 @@
 """Starting the dashboard's server and its workers."""
 
 import http.client
-import os
 import secrets
 import socket
 import threading
@@ -31,6 +30,7 @@ _OPTIONS = {
     "client.showErrorLinks": False,
     "client.toolbarMode": "viewer",
     "global.developmentMode": False,
+    "logger.enableRich": False,
     "logger.hideWelcomeMessage": True,  # To print it, Streamlit looks up the public address.
     "logger.level": "warning",
     "runner.postScriptGC": False,
@@ -88,19 +88,20 @@ def _build(jobs: Jobs, host: str, port: int, secret: str | None) -> Any:
     import streamlit as st
     from starlette.middleware import Middleware
 
-    from semilatent_dashboard import app, routes
+    from semilatent_dashboard.app import main, show_error
+    from semilatent_dashboard.routes import media_routes
     from semilatent_dashboard.workspace import Workspace
 
     workspace = Workspace(jobs)
 
-    def main() -> None:
-        app.main(workspace)
+    def script() -> None:
+        main(workspace)
 
     return st.App(
-        main,
-        routes=routes.media_routes(workspace),
+        script,
+        routes=media_routes(workspace),
         middleware=[Middleware(Guard, host=host, port=port, secret=secret)],
-        on_script_error=app.show_error,
+        on_script_error=show_error,
     )
 
 
@@ -112,7 +113,7 @@ def _free_port(host: str, asked: int | None) -> int:
         try:
             socket.create_server((host, port), family=family).close()
         except OSError as error:
-            reason = os.strerror(error.errno) if (error.errno or 0) > 0 else "Unknown host"
+            reason = str(error.strerror).partition(" (while")[0]
         else:
             return port
     raise SemilatentError(f"Cannot listen on port {asked or DEFAULT_PORT} of {host}: {reason}.")

@@ -10,7 +10,7 @@ from semilatent_dashboard.components.wording import code
 
 
 def header(title: str, purpose: str) -> None:
-    with st.container(gap="xxsmall"):
+    with st.container(gap=None):
         st.title(title, anchor=False)
         st.caption(purpose)
 

@@ -27,8 +27,8 @@ from semilatent_dashboard.workspace import Workspace
 
 _PATH, _FILES, _FOLDER = "From a path", "Upload files", "Upload a folder"
 _FORMS = {
-    "Class folders": "One subfolder of videos, images or sounds for each class. A flat folder has no labels.",
-    "A table": "CSV, xlsx or JSON Lines with a file column, and any of class, attributes, text, split, start and end.",
+    "Class folders": "A subfolder of media for each class. A flat folder has no labels.",
+    "A table": "CSV, xlsx or JSON Lines: a file column, and perhaps class, attributes and text.",
     "Histograms": "items.csv with counts.npz beside it, or a folder of LDA-C files.",
 }
 _MOST_COLUMNS = 60
@@ -93,7 +93,8 @@ def _understood(preview: SourcePreview) -> list[Block | None]:
         row(text(column.name, "name"), column.role, box("wrap", *map(badge, column.examples)))
         for column in preview.columns[:_MOST_COLUMNS]
     ]
-    missing = f"{count(preview.n_missing_files, 'file')} not found, such as {', '.join(preview.missing_files)}"
+    missing = f"{count(preview.n_missing_files, 'file')} not found, such as "
+    missing += ", ".join(preview.missing_files)
     more = len(preview.columns) - _MOST_COLUMNS
     return [
         figures(

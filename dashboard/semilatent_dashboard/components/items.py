@@ -88,8 +88,8 @@ def player(
 
 
 def overlay(trace: Trace, name: str, shape: str, colour: str) -> dict[str, Any]:
-    arrays = {"marks": trace.marks[:, :4], "times": trace.times, "weights": trace.weights}
-    lists = {key: np.round(values.astype(float), 3).tolist() for key, values in arrays.items()}
+    arrays = {"marks": trace.marks, "times": trace.times, "weights": trace.weights}
+    lists = {key: np.round(values.astype(float), 4).tolist() for key, values in arrays.items()}
     return {"name": name, "shape": shape, "colour": colour, **lists}
 
 

@@ -9,13 +9,13 @@ from semilatent.figures.style import KINDS, modality_look
 from semilatent.storage.collection import Collection
 from semilatent.storage.run import Run
 from semilatent.workflows.word_media import N_EXAMPLES, N_WORDS, has_media_words
-from semilatent.workflows.word_places import word_weights
+from semilatent.workflows.word_places import clearest_first, word_weights
 from semilatent_dashboard.components.blocks import Action, Block, badge, bar, bars, box, text
 from semilatent_dashboard.components.items import poster
 from semilatent_dashboard.routes import words_url
 
 _KIND_OF_ONE = {"attribute": "Attribute", "class": "Class", "discovered": "Discovered"}
-_CARD_ITEMS, _CARD_MODALITIES = 4, 3
+_CARD_ITEMS, _CARD_MODALITIES = 4, 2
 _word_names = lru_cache(32)(Collection.word_names)
 
 
@@ -67,7 +67,8 @@ def topic_card(run: Run, topic_id: str) -> Block:
     items = run.top_items(topic, _CARD_ITEMS)
     posters = [poster(run.collection, item) for item in items]
     names = box("lines", *(text(item, "label") for item in items))
-    shown, rest = topic.modalities[:_CARD_MODALITIES], topic.modalities[_CARD_MODALITIES:]
+    modalities = clearest_first(run, topic)
+    shown, rest = modalities[:_CARD_MODALITIES], modalities[_CARD_MODALITIES:]
     words = [
         box("tight", box("wrap", modality_badge(name)), topic_words(run, topic, name, True))
         for name in shown

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from semilatent.errors import SemilatentError
+from semilatent.figures.style import modality_look
 from semilatent.storage.run import runs_in
 from semilatent.workflows.browsing import Catalogue
 from semilatent_dashboard.components import frame
@@ -26,7 +27,11 @@ def show(context: Context) -> None:
         _welcome(workspace)
         return
     cards = (_card(workspace, name, name == st.session_state["collection"]) for name in names)
-    draw("collections", grid(cards, 250), on_action=lambda action: select(**action, run=None))
+    draw(
+        "collections",
+        grid(cards, 340 if len(names) < 4 else 205),
+        on_action=lambda action: select(**action, run=None),
+    )
     if st.session_state.pop("finished-job", None) == "import":
         st.session_state["view"] = "Items"
     view = frame.tabs("view", "Items", "Labels", "Skipped files", "Import")
@@ -56,16 +61,21 @@ def _welcome(workspace: Workspace) -> None:
 def _card(workspace: Workspace, name: str, is_chosen: bool) -> Block:
     try:
         collection = workspace.collection(name)
-    except SemilatentError as error:
-        return box("card", text(name, "name"), text(str(error), "problem"))
+    except SemilatentError:
+        return box(
+            "card",
+            text(name, "name"),
+            text("It cannot be opened.", "problem"),
+            action={"collection": name},
+        )
     ids = collection.items["id"]
-    posters = (poster(collection, item) for item in ids[:: max(1, len(ids) // 5)][:5])
+    posters = (poster(collection, item) for item in ids[:: max(1, len(ids) // 6)][:6])
     facts = f"{count(len(ids), 'item')} · {count(len(runs_in(collection)), 'run')}"
     return box(
         "card.collection" + ".chosen" * is_chosen,
-        box("spread", text(name, "name"), text(facts, "note")),
+        box("lines", text(name, "name"), text(facts, "label")),
         box("even", *posters),
-        box("wrap", *map(modality_badge, collection.modalities)),
+        help=", ".join(modality_look(modality).name for modality in collection.modalities),
         action={"collection": name},
     )
 
@@ -93,7 +103,15 @@ def _browse(catalogue: Catalogue) -> None:
     tiles = item_grid(
         collection, ((ids.iat[n], classes[n] or "No class") for n in rows[pager.rows])
     )
-    clicked = draw("items", text(count(len(rows), "item"), "note"), tiles)
+    clicked = draw(
+        "items",
+        box(
+            "spread",
+            text(count(len(rows), "item"), "note"),
+            box("wrap", *map(modality_badge, collection.modalities)),
+        ),
+        tiles,
+    )
     pager.controls()
     if "item" in clicked:
         _item(catalogue, clicked["item"])

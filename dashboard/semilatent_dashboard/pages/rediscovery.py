@@ -50,11 +50,11 @@ def show(context: Context, first: Run, second: Run) -> None:
         (str(len(found.rediscovered)), "rediscovered"),
         (str(len(found.novel)), "discovered topics that match nothing"),
     )
-    note = f"Each with its nearest topic in {run.name}. From {found.threshold:.2f}, the two count as one."
+    note = f"Each with its nearest topic. From {found.threshold:.2f}, the two count as one."
     matches = section("Withheld attributes", note, _matches(withheld, found.threshold))
     pager = Pager("novel", len(found.novel), _PAGE, key)
     cards = (topic_card(run, match.topic.id) for match in found.novel[pager.rows] if match.topic)
-    note = f"Topics of {run.name} that are like no attribute of {reference.name}: what the ontology may lack."
+    note = f"Like no attribute of {reference.name}, so perhaps missing from your ontology."
     clicked = draw(
         "rediscovery",
         box("halves", box("stack", totals, matches), pair),
@@ -71,7 +71,7 @@ def _matches(matches: list[Match], threshold: float) -> Block:
         is_found = match.similarity >= threshold
         rows.append(
             row(
-                match.attribute and topic_badge(match.attribute),
+                topic_badge(match.attribute) if match.attribute else "–",
                 topic_badge(match.topic) if match.topic else "–",
                 bar(
                     match.similarity,

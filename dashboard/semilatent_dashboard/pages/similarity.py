@@ -38,8 +38,10 @@ def show(context: Context, run: Run) -> None:
         rediscovery.show(context, run, other)
         return
     with controls:
-        rows = _kinds("Rows", run, "attribute")
-        columns = _kinds("Columns", other, "attribute" if other is run else "discovered")
+        rows = _kinds(
+            f"Rows, from {other.name}", other, "attribute" if other is run else "discovered"
+        )
+        columns = _kinds(f"Columns, from {run.name}", run, "attribute")
         modality = st.selectbox(
             "Modality",
             run.modalities,
@@ -47,13 +49,13 @@ def show(context: Context, run: Run) -> None:
             format_func=lambda name: modality_look(name).name,
             placeholder="All that both show in",
         )
-    matrix = _similarity(run, other, row_kinds=rows, column_kinds=columns, modality=modality)
+    matrix = _similarity(other, run, row_kinds=rows, column_kinds=columns, modality=modality)
     if not matrix.values.size:
         draw("lonely", empty("search_off", "No topics to compare", "Try another kind or modality."))
         return
     left, right = st.columns([11, 9], gap="medium")
     with left, st.container(key="matrix", border=True):
-        titles = () if other is run else (run.name, other.name)
+        titles = () if other is run else (other.name, run.name)
         figure = similarity_figure(matrix.rows, matrix.columns, matrix.values, *titles)
         frame.chart(figure, "similarity", "A matrix of similarities between topics")
     with right:
@@ -77,7 +79,7 @@ def _kinds(label: str, run: Run, default: str) -> tuple[str, ...]:
 def _pair(context: Context, run: Run, other: Run, matrix: Similarity) -> None:
     key = f"cell-{hash((run, other, *(topic.id for topic in matrix.rows + matrix.columns)))}"
     row, column = st.session_state.get(key) or closest_pair(matrix, run is other)
-    pair = (run, matrix.rows[row]), (other, matrix.columns[column])
+    pair = (other, matrix.rows[row]), (run, matrix.columns[column])
     clicked = draw(
         "pair",
         {"type": "cell_clicks", "chart": "matrix"},

@@ -16,8 +16,8 @@ from semilatent_dashboard.context import Context
 
 _ranked = lru_cache(16)(ranked_surprises)
 _PAGE = 12
-_UNUSUAL = "The most unusual first. An ordinary item scores about 1 (a Mahalanobis distance within its class)."
-_WRONG = "Judged by a model that never saw the item's label. Another class is at least four times as likely."
+_UNUSUAL = "The most unusual first, by distance from the rest of the class (Mahalanobis)."
+_WRONG = "To a model that never saw the label, another class is four times as likely or more."
 
 
 def show(context: Context, run: Run) -> None:
@@ -54,7 +54,7 @@ def _card(run: Run, row: int, item: dict[str, Any], why: Block) -> Block:
 
 def _surprise(run: Run, row: int, item: dict[str, Any], most: float) -> Block:
     reasons = [topic_badge(topic, phrase) for topic, phrase in run.reasons(row)]
-    score = bar(item["surprise"] / most, f"{item['surprise']:.1f}", help="Surprise")
+    score = bar(item["surprise"] / most, f"{item['surprise']:.2f}", help="Surprise")
     vague = text("A little unusual in many ways, and very unusual in none.", "note")
     return box("stack", score, box("wrap", *reasons or [vague]))
 
@@ -81,6 +81,6 @@ def _item(context: Context, run: Run, row: int) -> None:
         "surprise",
         shown and shown | {"autoplay": True, "at": None},
         box("wrap", *phrases),
-        context.catalogue and item_facts(context.catalogue, item_id),
+        item_facts(context.catalogue, item_id) if context.catalogue else None,
         on_action=lambda action: st.session_state.update({key: action["reason"]}),
     )

@@ -1,10 +1,13 @@
 """One topic: its words where and when they occur, in the items that have the most of it."""
 
+from typing import Literal
+
 import streamlit as st
 
 from semilatent.analysis.topics import Topic
 from semilatent.figures.style import how_it_shows, modality_look
 from semilatent.storage.run import Run
+from semilatent.workflows.word_places import clearest_first
 from semilatent_dashboard.components.blocks import Block, box, draw, section, text
 from semilatent_dashboard.components.items import item_facts, item_grid, topic_player
 from semilatent_dashboard.components.topics import kind_badge, modality_badge, topic_words
@@ -50,7 +53,7 @@ def _words(run: Run, topic: Topic) -> Block:
             box("wrap", modality_badge(name), text(modality_look(name).help, "note")),
             topic_words(run, topic, name),
         )
-        for name in topic.modalities
+        for name in clearest_first(run, topic)
     ]
     note = (
         "Those that most set it apart." if cards else "No modality shows it more than chance does."
@@ -59,23 +62,21 @@ def _words(run: Run, topic: Topic) -> Block:
 
 
 def _steps(run: Run, topic: Topic) -> None:
-    place = run.topics.index(topic)
+    def step(label: str, icon: str, to: str | None, side: Literal["left", "right"]) -> None:
+        icon = f":material/{icon}:"
+        st.button(label, icon=icon, icon_position=side, type="tertiary", on_click=_open, args=[to])
+
+    ids = [other.id for other in run.topics]
+    place = ids.index(topic.id)
     with st.container(horizontal=True):
-        back = ":material/arrow_back:"
-        st.button(
-            "All topics",
-            icon=back,
-            type="tertiary",
-            on_click=st.query_params.pop,
-            args=["topic", None],
-        )
+        step("All topics", "arrow_back", None, "left")
         st.space("stretch")
-        for label, step, icon in (("Previous", -1, "chevron_left"), ("Next", 1, "chevron_right")):
-            other = {"topic": run.topics[(place + step) % len(run.topics)].id}
-            st.button(
-                label,
-                icon=f":material/{icon}:",
-                type="tertiary",
-                on_click=st.query_params.update,
-                args=[other],
-            )
+        step("Previous", "chevron_left", ids[place - 1], "left")
+        step("Next", "chevron_right", ids[(place + 1) % len(ids)], "right")
+
+
+def _open(topic_id: str | None) -> None:
+    if topic_id is None:
+        st.query_params.pop("topic", None)
+    else:
+        st.query_params["topic"] = topic_id

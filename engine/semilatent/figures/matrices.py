@@ -9,8 +9,9 @@ import plotly.graph_objects as go
 from semilatent.analysis.topics import Topic
 from semilatent.figures.style import ACCENT, KINDS, literal, tinted
 
-_MOST_TICKS, _MOST_NUMBERS, _MOST_HOVERED = 70, 14, 200
-_SCALE = [[0, tinted(ACCENT, 0.05)], [0.5, tinted(ACCENT, 0.42)], [1, tinted(ACCENT, 1)]]
+_MOST_TICKS, _MOST_NUMBERS, _MOST_HOVERED = 60, 14, 200
+_BRIGHT = "#6d6af5"  # The accent, lifted so that it stands out on dark too
+_SCALE = [[0, tinted(ACCENT, 0.05)], [0.5, tinted(_BRIGHT, 0.5)], [1, tinted(_BRIGHT, 1)]]
 
 
 def confusion_figure(classes: Sequence[str], counts: Sequence[Sequence[int]]) -> go.Figure:
@@ -35,7 +36,7 @@ def similarity_figure(
     """Cosines between topics. A gap is for two that show in no common modality."""
     left, bottom = ([_label(topic) for topic in topics] for topics in (rows, columns))
     figure = _matrix(values, left, bottom, "Similarity %{z:.2f}", row_title, column_title)
-    return figure.update_layout(height=int(np.clip(200 + 14 * len(rows), 420, 900)))
+    return figure.update_layout(height=int(np.clip(170 + 13 * len(rows), 560, 760)))
 
 
 def _label(topic: Topic) -> str:
@@ -59,16 +60,19 @@ def _matrix(
         colorbar={"thickness": 8, "len": 0.5, "outlinewidth": 0},
     )
     layout = {
-        "yaxis": {**_axis(rows, titles[0]), "autorange": "reversed"},
-        "xaxis": {**_axis(columns, titles[1]), "tickangle": -55},
+        "yaxis": {**_axis(rows, titles[0], _MOST_TICKS), "autorange": "reversed"},
+        "xaxis": {
+            **_axis(columns, titles[1], _MOST_TICKS // 2),
+            "tickangle": -45 if len(columns) < 16 else -90,
+        },
         "margin": {"l": 0, "r": 0, "t": 4, "b": 0},
         "plot_bgcolor": "rgba(0,0,0,0)",
     }
     return go.Figure(heatmap, layout)
 
 
-def _axis(labels: list[str], title: str) -> dict[str, Any]:
-    ticks = range(0, len(labels), -(-len(labels) // _MOST_TICKS) or 1)
+def _axis(labels: list[str], title: str, most: int) -> dict[str, Any]:
+    ticks = range(0, len(labels), -(-len(labels) // most) or 1)
     return {
         "tickvals": list(ticks),
         "ticktext": [labels[tick] for tick in ticks],

@@ -5,6 +5,7 @@ example. Motion sheets are animated. A sound word's row is a spectrogram, with a
 """
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -26,7 +27,8 @@ from semilatent.storage.run import Evidence, Run
 
 N_WORDS, N_EXAMPLES, TILE = 6, 4, 72
 _CANDIDATES, _ITEMS = 24, 5  # Top words looked for, in this many top items
-_FRAME_SIDE, _CONTEXT = 480, 1.3  # A patch is shown with a little of its surroundings.
+_FRAME_SIDE = 480
+_PATCH_SIDES = 0.16, 0.4  # The least and most of the frame's shorter side that a tile shows
 _LOOP = np.arange(-4, 4) / 12  # Seconds around a motion word
 _SNIPPET = 1.0  # Seconds
 _TRIED = 24  # Occurrences of a word in an item
@@ -90,9 +92,11 @@ def examples(run: Run, topic: Topic, modality: str, per_word: int) -> list[Examp
     """For each top word that occurs in the top items, examples from as many of them as have it."""
     present = [item for item in run.top_items(topic, 4 * _ITEMS) if run.collection.media_path(item)]
     evidence = {item: run.evidence(topic, modality, item) for item in present[:_ITEMS]}
+    seen = Counter(np.concatenate([[], *(own.words for own in evidence.values())]).tolist())
+    words = [word for word in run.top_words(topic, modality, _CANDIDATES) if seen[word]]
+    words.sort(key=lambda word: seen[word] < per_word)  # Those that fill their row come first.
     found: list[Example] = []
-    row = 0
-    for word in run.top_words(topic, modality, _CANDIDATES):
+    for row, word in enumerate(words[:N_WORDS]):
         ranked = [
             (rank, (number - row) % _ITEMS, item, place)  # Each word starts from another item.
             for number, (item, own) in enumerate(evidence.items())
@@ -100,9 +104,6 @@ def examples(run: Run, topic: Topic, modality: str, per_word: int) -> list[Examp
         ]
         chosen = sorted(ranked, key=lambda entry: entry[:2])[:per_word]
         found += [Example(row, column, *entry[2:]) for column, entry in enumerate(chosen)]
-        row += bool(chosen)
-        if row == N_WORDS:
-            break
     return found
 
 
@@ -148,7 +149,7 @@ def _cut_patches(
 
 def _patch(picture: np.ndarray, place: np.ndarray) -> np.ndarray:
     height, width = picture.shape[:2]
-    side = max(1, round(min(height, width) * np.clip(place[2] * _CONTEXT, 0.16, 1)))
+    side = max(1, round(min(height, width) * np.clip(place[2], *_PATCH_SIDES)))
     left = int(np.clip(place[0] * width - side / 2, 0, width - side))
     top = int(np.clip(place[1] * height - side / 2, 0, height - side))
     method = cv2.INTER_AREA if side > TILE else cv2.INTER_CUBIC

@@ -11,8 +11,9 @@ from semilatent.features.modalities import sense_of
 from semilatent.storage.run import Evidence, Run
 from semilatent.workflows.word_media import has_media_words, span_of_item
 
-_MOST_MARKS, _MARKS_A_MOMENT = 1500, 36
-_LIKELY = 0.5  # Of the highest responsibility in the item
+_MARKED_WORDS, _MOST_MARKS, _MARKS_A_MOMENT = 30, 1500, 30
+_LIKELY, _FAINTEST = 0.5, 0.02  # Responsibility: against the highest in the item, and in itself
+_SPACING = 0.055, 0.07, 0.15  # Between marks: in x, y and seconds
 
 
 @dataclass(frozen=True)
@@ -20,32 +21,47 @@ class Trace:
     """One topic in one modality of one item."""
 
     modality: str
-    marks: np.ndarray  # (n, 5): x, y, size, time, responsibility. Empty for sound.
+    marks: np.ndarray  # (n, 4): x, y, size, time. Empty for sound.
     times: np.ndarray  # Evenly spread over the item. Empty for an image.
     weights: np.ndarray  # The topic's share of the words around each of those times
+
+
+def clearest_first(run: Run, topic: Topic) -> list[str]:
+    """A topic's modalities. An attribute's are in the order of how well they detect it."""
+    if topic.kind != "attribute":
+        return topic.modalities
+    strength = run.findings.association.strength()[run.summary.attributes.index(topic.name)]
+    return sorted(topic.modalities, key=lambda name: -strength[run.modalities.index(name)])
 
 
 def traces(run: Run, topic: Topic, item_id: str) -> list[Trace]:
     """One for each modality in which the topic shows and the item has words with places."""
     start, end = span_of_item(run.collection, item_id)
     found = []
-    for modality in topic.modalities:
+    for modality in clearest_first(run, topic):
         if not has_media_words(run.collection, modality):
             continue
         evidence = run.evidence(topic, modality, item_id)
         if len(evidence.words):
-            marks = np.zeros((0, 5)) if sense_of(modality) == "heard" else _marks(evidence)
+            is_heard = sense_of(modality) == "heard"
+            marks = _marks(
+                evidence, [] if is_heard else run.top_words(topic, modality, _MARKED_WORDS)
+            )
             curve = evidence.over_time(start, end) if end > start else (np.zeros(0), np.zeros(0))
             found.append(Trace(modality, marks, *curve))
     return found
 
 
-def _marks(evidence: Evidence) -> np.ndarray:
-    """The likeliest places, each once, and few enough at any moment to leave the picture visible."""
-    table = pd.DataFrame(np.column_stack([evidence.places, evidence.responsibility]))
-    table = table[table[4] >= _LIKELY * table[4].max()].sort_values(4, ascending=False)
-    table = table.drop_duplicates([0, 1, 3]).groupby(3).head(_MARKS_A_MOMENT)
-    return table.head(_MOST_MARKS).to_numpy()
+def _marks(evidence: Evidence, top_words: list[int]) -> np.ndarray:
+    """Where the top words most likely are the topic's, spaced so that the picture stays visible.
+
+    The other words are left out: a rare one may belong to the topic by chance alone.
+    """
+    chances = evidence.responsibility * np.isin(evidence.words, top_words)
+    likely = np.flatnonzero(chances >= max(_LIKELY * chances.max(), _FAINTEST))
+    places = evidence.places[likely[np.argsort(-chances[likely], kind="stable")]]
+    cells = pd.DataFrame(np.round(places[:, [0, 1, 3]] / _SPACING), columns=["x", "y", "time"])
+    return places[cells.drop_duplicates().groupby("time").head(_MARKS_A_MOMENT).index[:_MOST_MARKS]]
 
 
 def peak(found: list[Trace]) -> float | None:
@@ -54,7 +70,8 @@ def peak(found: list[Trace]) -> float | None:
     if not timed:
         return None
     together = sum(trace.weights / max(trace.weights.max(), 1e-9) for trace in timed)
-    moment = timed[0].times[np.argmax(together)]
+    centrality = np.hanning(len(timed[0].times)) ** 0.05  # Of equal moments, not the very last
+    moment = timed[0].times[np.argmax(together * centrality)]
     marked = next((trace.marks[:, 3] for trace in timed if len(trace.marks)), np.array([moment]))
     return float(marked[np.abs(marked - moment).argmin()])
 

@@ -10,7 +10,7 @@ BLOCKS.poster = ({ src, name, kind, length, preview }) => {
   if (!preview) return element;
   let timer;
   element.onpointerenter = () => {
-    timer = setTimeout(() => image.after(h("video", { src: preview, autoplay: "", oncanplay: mute })), PREVIEW_AFTER);
+    timer = setTimeout(() => image.after(h("video", { src: preview, oncanplay: playMuted })), PREVIEW_AFTER);
   };
   element.onpointerleave = () => {
     clearTimeout(timer);
@@ -19,7 +19,7 @@ BLOCKS.poster = ({ src, name, kind, length, preview }) => {
   return element;
 };
 
-function mute({ target }) {
+function playMuted({ target }) {
   target.muted = true;
   target.play().catch(() => {});
 }

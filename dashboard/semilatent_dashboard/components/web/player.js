@@ -24,7 +24,8 @@ BLOCKS.player = (block) => {
 
 function legendEntry(trace, hidden, paint) {
   const sign = trace.marks.length ? { circle: "radio_button_unchecked", cross: "close", square: "crop_square" }[trace.shape] : "show_chart";
-  const entry = h("span.badge", { "--colour": trace.colour }, icon(sign), h("span", null, trace.name));
+  const most = trace.weights.length ? ` · up to ${Number((100 * Math.max(...trace.weights)).toPrecision(2))}%` : "";
+  const entry = h("span.badge", { "--colour": trace.colour }, icon(sign), h("span", null, trace.name + most));
   if (!trace.marks.length) return entry;
   entry.title = "Show or hide these marks";
   clickable(entry, () => {
@@ -84,7 +85,7 @@ function curves(traces, start, end) {
   chart.setAttribute("preserveAspectRatio", "none");
   traces.forEach(({ times, weights, colour }, place) => {
     if (!times.length) return;
-    const top = Math.max(0.02, ...weights);
+    const top = Math.max(1e-4, ...weights);
     const heights = weights.map((weight) => 1 - (0.92 * weight) / top);
     const points = times.map((time, step) => `${(time - start) / (end - start)},${heights[step]}`);
     const line = document.createElementNS(SVG, "polyline");

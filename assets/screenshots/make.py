@@ -1,0 +1,41 @@
+"""Take the README's pictures of the samples: python -m assets.screenshots.make"""
+
+import io
+import tempfile
+from pathlib import Path
+
+from PIL import Image
+
+from tests.dashboard.driving import chromium, open_tab, serving, settle
+
+_SHOTS = {  # Name: colour scheme, address, and what to click there
+    "topics": ("light", "topics", None),
+    "topic": ("dark", "topics", ".topic .name:text-is('confetti')"),
+    "rediscovered": ("light", "similarity?compare=Rediscovered+attributes", None),
+    "modalities": ("light", "modalities", None),
+    "surprises": ("dark", "surprises", None),
+}
+
+
+def main() -> None:
+    with (
+        tempfile.TemporaryDirectory() as home,
+        serving(None, XDG_DATA_HOME=home, HOME=home) as url,
+        chromium() as browser,
+    ):
+        for name, (scheme, address, target) in _SHOTS.items():
+            page = open_tab(browser, scheme, device_scale_factor=1.25)
+            page.goto(url + address)
+            settle(page)
+            page.locator(".job").first.wait_for(state="detached", timeout=600_000)
+            if target:
+                page.locator(target).click()
+            page.mouse.move(1430, 890)
+            page.wait_for_timeout(5000)  # Words are cut from the clips when first asked for.
+            picture = Image.open(io.BytesIO(page.screenshot()))
+            picture.save(Path(__file__).with_name(f"{name}.webp"), quality=82, method=6)
+            page.close()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,81 @@
+"""How long the dashboard takes to answer a click, measured in Chromium.
+
+    python -m benchmarks.pages WORKSPACE COLLECTION...
+
+Each collection must have a run. A time runs from the press of the mouse until the frame after the
+answer is in the page. Pictures load afterwards. The first round is a new tab on a new server.
+"""
+
+import statistics
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from urllib.parse import urlencode
+
+from playwright.sync_api import Locator, Page
+
+from tests.dashboard.driving import cell_position, chromium, link, open_tab, serving, settle
+
+ROUNDS = 4
+_TIMER = """selector => {
+    const found = () => [...document.querySelectorAll("section, [role=dialog]")]
+        .flatMap(part => [part, ...[...part.querySelectorAll("[data-testid^=stBidiComponent] *, "
+            + "[data-testid^=stBidiComponent]")].map(host => host.shadowRoot).filter(Boolean)])
+        .flatMap(root => [...root.querySelectorAll(selector)]);
+    const old = new Set(found());
+    window.answered = new Promise(resolve => addEventListener("pointerdown", ({timeStamp}) => {
+        const look = () => found().some(element => !old.has(element))
+            ? setTimeout(() => resolve(performance.now() - timeStamp))
+            : requestAnimationFrame(look);
+        look();
+    }, {once: true, capture: true}));
+}"""
+
+
+def _steps(page: Page, turn: int) -> Iterator[tuple[str, Locator | list[float], str]]:
+    """A name, what to click, and a selector for what must newly appear."""
+    yield "To Ontology and training", link(page, "Ontology"), ".checklist, .empty"
+    yield "Compare runs", page.get_by_role("tab", name="Compare runs"), ".heatmaplayer image"
+    yield "Back to the attributes", page.get_by_role("tab", name="Train"), ".checklist, .empty"
+    yield "To Topics", link(page, "Topics"), ".topic"
+    yield "Open a topic", page.locator(".topic .name").nth(turn), ".split"
+    yield "Another of its items", page.locator("[role=button][title]:has(.lines)").nth(2), ".split"
+    yield "The next topic", page.get_by_role("button", name="Next"), ".split"
+    yield "To Modalities", link(page, "Modalities"), "table, .empty"
+    yield "To Similarity", link(page, "Similarity"), ".heatmaplayer image"
+    yield "A cell of the matrix", cell_position(page, turn, turn), ".pair"
+    yield "To Surprises", link(page, "Surprises"), ".surprise"
+    yield "Play a surprise", page.locator(".surprise").nth(turn), ".player, .stack:not(.card *)"
+    page.keyboard.press("Escape")
+    yield "To Collections", link(page, "Collections"), ".collection"
+    yield "The next page of items", page.get_by_role("button", name="Next page"), ".grid"
+
+
+def measure(page: Page) -> dict[str, list[float]]:
+    """Seconds for each step, in each round."""
+    seconds = defaultdict(list)
+    for turn in range(ROUNDS):
+        for name, target, selector in _steps(page, turn):
+            page.evaluate(_TIMER, selector)
+            page.mouse.click(*target) if isinstance(target, list) else target.click()
+            page.wait_for_function("window.answered")
+            seconds[name].append(page.evaluate("window.answered") / 1000)
+            settle(page)
+            page.wait_for_timeout(500)
+    return seconds
+
+
+def main(workspace: str, *collections: str) -> None:
+    for collection in collections:
+        with serving(workspace) as url, chromium() as browser:
+            page = open_tab(browser)
+            page.goto(f"{url}?{urlencode({'collection': collection})}")
+            settle(page)
+            page.wait_for_timeout(4000)  # The workers are still starting.
+            print(f"\n| {collection} | First, s | Median of the rest, s |\n|---|---|---|")
+            for name, (first, *rest) in measure(page).items():
+                print(f"| {name} | {first:.2f} | {statistics.median(rest):.2f} |")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

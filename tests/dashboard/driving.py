@@ -1,0 +1,88 @@
+"""A real server and a real browser, for the tests, the benchmark and the screenshots."""
+
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+
+from playwright.sync_api import sync_playwright
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+PAGES = ["Ontology and training", "Topics", "Modalities", "Similarity", "Surprises", "Collections"]
+
+_LAUNCH = """
+import sys
+from pathlib import Path
+from semilatent_dashboard.launcher import launch
+launch(Path(sys.argv[1]) if sys.argv[1] else None, None, sys.argv[2], False, print)
+"""
+
+
+@contextmanager
+def serving(workspace, host="127.0.0.1", **environment):
+    """Yields the URL that the app announces. A workspace of None is the samples."""
+    command = [sys.executable, "-u", "-c", _LAUNCH, str(workspace or ""), host]
+    options = {"stdout": subprocess.PIPE, "text": True, "env": os.environ | environment}
+    with subprocess.Popen(command, **options) as server:
+        try:
+            url = server.stdout.readline().strip()
+            assert url.startswith("http://"), f"The app did not start: {url!r}"
+            yield url
+        finally:
+            server.terminate()
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=CHROMIUM)
+        yield browser
+        browser.close()
+
+
+def open_tab(browser, scheme="light", **options):
+    size = {"width": 1440, "height": 900}
+    return browser.new_page(viewport=size, color_scheme=scheme, **options)
+
+
+def link(page, name):
+    return page.get_by_test_id("stSidebarNav").get_by_role("link", name=name)
+
+
+def settle(page):
+    """Wait until the script has run and its blocks are drawn."""
+    page.wait_for_timeout(150)
+    page.wait_for_selector("[data-test-script-state=notRunning]")
+    page.wait_for_selector("[data-testid=stMain] .root > *:not(.hidden)")
+
+
+def go(page, name):
+    link(page, name).click()
+    page.get_by_role("heading", name=name, level=1).wait_for()
+    settle(page)
+
+
+def tab(page, name):
+    page.get_by_role("tab", name=name).click()
+    settle(page)
+
+
+def choose(page, label, option):
+    page.get_by_role("combobox", name=label).first.click()
+    page.get_by_role("option", name=option).first.click()
+    settle(page)
+
+
+def cell_position(page, row, column):
+    """Where on the screen a cell of the similarity matrix is."""
+    return page.locator(".st-key-matrix .js-plotly-plot").evaluate(
+        """(plot, [row, column]) => {
+            const area = plot.querySelector(".nsewdrag").getBoundingClientRect();
+            const [rows, columns] = [plot.layout.yaxis, plot.layout.xaxis].map(
+                ({range}) => Math.abs(range[1] - range[0]));
+            return [area.x + area.width * (column + 0.5) / columns,
+                    area.y + area.height * (row + 0.5) / rows];
+        }""",
+        [row, column],
+    )
