@@ -24,7 +24,7 @@ from semilatent_dashboard.pages import (
     topics,
     training,
 )
-from semilatent_dashboard.workspace import Workspace, worth
+from semilatent_dashboard.workspace import Workspace
 
 
 class Page(NamedTuple):
@@ -78,7 +78,6 @@ def _choose(context: Context) -> None:
     name = chooser("collection", "Collection", _best_first(names), on_change=_changed_collection)
     context.catalogue = workspace.catalogue(name)
     collection = context.catalogue.collection
-    worth(collection)
     if not (runs := [path.name for path in runs_in(collection)]):
         return
     for run in runs:
@@ -126,11 +125,16 @@ def _not_yet(context: Context) -> None:
         watch(jobs, job)
     elif name is None:
         draw("none", empty("photo_library", "No collection yet", "Import some media to begin."))
-        st.page_link(context.pages["collections"], label="Import a collection")
+        _lead_to(context, "collections", "Import a collection")
     else:
         advice = "Training learns your attributes and discovers the ones that you did not name."
         draw("none", empty("tune", f"{name} has not been trained yet", advice))
-        st.page_link(context.pages["training"], label="Train it")
+        _lead_to(context, "training", "Choose attributes and train")
+
+
+def _lead_to(context: Context, page: str, label: str) -> None:
+    if st.container(horizontal_alignment="center").button(label, type="primary"):
+        context.go(page)
 
 
 def show_error(error: Exception) -> bool:

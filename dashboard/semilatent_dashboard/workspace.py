@@ -1,7 +1,6 @@
 """The collections and runs of the served workspace, opened once for all pages and routes."""
 
 from collections.abc import Hashable
-from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
 
@@ -13,9 +12,7 @@ from semilatent.storage.manifest import MANIFEST
 from semilatent.storage.run import SUMMARY, Run, runs_in
 from semilatent.workflows.browsing import Catalogue
 from semilatent.workflows.jobs import Jobs
-from semilatent.workflows.ontology import attribute_table
-
-_background = ThreadPoolExecutor(1)
+from semilatent.workflows.previews import stored_attribute_table
 
 
 class Workspace:
@@ -48,8 +45,7 @@ def version(collection: Path) -> int:
     return (collection / MANIFEST).stat().st_mtime_ns
 
 
-def worth(collection: Collection, target: str = "class") -> "Future[pd.DataFrame]":
-    """The `attribute_table`, which is measured once, away from the page that first asks for it."""
+def worth(collection: Collection, target: str) -> pd.DataFrame:
     return _worth(collection, collection.revision, target)
 
 
@@ -71,5 +67,5 @@ def _run(collection: Collection, path: Path, version: int) -> Run:
 
 
 @lru_cache(16)
-def _worth(collection: Collection, revision: Hashable, target: str) -> "Future[pd.DataFrame]":
-    return _background.submit(attribute_table, collection, target)
+def _worth(collection: Collection, revision: Hashable, target: str) -> pd.DataFrame:
+    return stored_attribute_table(collection, target)

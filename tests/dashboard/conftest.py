@@ -15,7 +15,7 @@ def browser():
 def page(browser, request):
     """A tab in which a script error, a fault or a request to another host fails the test."""
     tab, faults = open_tab(browser, getattr(request, "param", "light")), []
-    tab.set_default_timeout(30_000)
+    tab.set_default_timeout(20_000)
     own = ("http://127.0.0.1:", "blob:", "data:")
     tab.on("pageerror", lambda error: faults.append(error))
     tab.on("request", lambda sent: sent.url.startswith(own) or faults.append(sent.url))

@@ -79,6 +79,7 @@ def player(
         "src": item_url("item", collection, item_id),
         "poster": item_url("poster", collection, item_id),
         "ratio": 3 if kind == "sound" else float(width / height),
+        "height": 0 if kind == "sound" else int(height),
         "start": start,
         "end": end,
         "at": at,

@@ -56,7 +56,7 @@ def _attributes(catalogue: Catalogue, target: str) -> list[str]:
         draw("attributes", empty("sell", "This collection has no attributes", advice))
         return []
     with st.spinner("Measuring each attribute's worth…"):
-        table = worth(catalogue.collection, target).result()
+        table = worth(catalogue.collection, target)
     picker = AttributePicker(catalogue.collection, table)
     picker.show()
     return picker.ticked

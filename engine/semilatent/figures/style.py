@@ -51,7 +51,7 @@ _MODALITIES = {
     "colour": Look("Colour", "#d6479b", "palette", "The colours of small patches"),
     "stip": Look("Motion", "#e8672e", "directions_run", "Short movements (STIP)"),
     "mfcc": Look("Sound", "#9061f0", "graphic_eq", "Moments of sound (MFCC)"),
-    "text": Look("Text", "#76839b", "notes", "The words of captions and tags, by their stems"),
+    "text": Look("Text", "#76839b", "notes", "The words of captions and tags"),
 }
 _SENSES = {"seen": "is seen", "moving": "moves", "heard": "is heard", "text": "is written"}
 

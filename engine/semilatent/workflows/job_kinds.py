@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from semilatent.progress import Progress
+from semilatent.storage.collection import Collection
 from semilatent.storage.run import Run, Settings
 from semilatent.workflows.importing import import_source
-from semilatent.workflows.jobs import Job, Jobs
-from semilatent.workflows.previews import queue_previews, warm
+from semilatent.workflows.jobs import SPARE, Job, Jobs
+from semilatent.workflows.previews import queue_previews, stored_attribute_table, warm
 from semilatent.workflows.samples import prepare_sample
 from semilatent.workflows.training import train
 from semilatent.workflows.uploads import discard_upload
@@ -20,6 +21,7 @@ def _import(jobs: Jobs, job: Job, progress: Progress) -> Result:
     folder = jobs.workspace / job.collection
     totals = import_source(collection=folder, progress=progress, **job.arguments)
     discard_upload(jobs.workspace, Path(job.arguments["source"]))
+    jobs.submit("worth", "Measuring the attributes", job.collection, SPARE)
     skipped = f", and {len(totals['skipped']):,} skipped" if totals["skipped"] else ""
     return {"message": f"Imported: {totals['items']:,} items{skipped}."}
 
@@ -41,9 +43,15 @@ def _previews(jobs: Jobs, job: Job, progress: Progress) -> Result:
     return {}
 
 
+def _worth(jobs: Jobs, job: Job, progress: Progress) -> Result:
+    stored_attribute_table(Collection(jobs.workspace / job.collection))
+    return {}
+
+
 KINDS: dict[str, Callable[[Jobs, Job, Progress], Result]] = {
     "import": _import,
     "train": _train,
     "sample": _sample,
     "previews": _previews,
+    "worth": _worth,
 }

@@ -1,20 +1,24 @@
-"""Files that a browser can show. Each is made when first asked for, and kept in the cache."""
+"""Files that pages need. Each is made when first asked for, and kept in the cache."""
 
 import hashlib
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+import pandas as pd
 from filelock import FileLock
+from PIL import Image
 
 from semilatent.errors import SemilatentError, UnreadableMediaError
-from semilatent.media.images import read_image, thumbnail
+from semilatent.media.images import read_image
 from semilatent.media.preview import write_preview
 from semilatent.progress import Progress, silent
 from semilatent.storage.collection import Collection
 from semilatent.storage.files import replacing
 from semilatent.storage.run import Run
 from semilatent.workflows.jobs import SPARE, Jobs
+from semilatent.workflows.ontology import attribute_table
 from semilatent.workflows.word_media import has_media_words, run_cache, word_sheet
 
 _PICTURE_SIDE = 1280
@@ -38,12 +42,23 @@ def viewable(collection: Collection, item_id: str) -> Path:
         return copy
     if is_image:
         with replacing(copy) as temporary:
-            temporary.write_bytes(thumbnail(read_image(source, _PICTURE_SIDE)))
+            picture = Image.fromarray(read_image(source, _PICTURE_SIDE))
+            picture.save(temporary, quality=92, subsampling=0)
         return copy
     with FileLock(copy.with_suffix(".lock")):  # A player asks for several ranges at once.
         if not copy.exists():
             write_preview(source, copy)
     return copy
+
+
+def stored_attribute_table(collection: Collection, target: str = "class") -> pd.DataFrame:
+    """The `attribute_table`, which takes seconds, measured once for each state of the labels."""
+    name = hashlib.sha256(repr((collection.revision, target)).encode()).hexdigest()[:32]
+    path = collection.cache / "worth" / f"{name}.parquet"
+    if not path.exists():
+        with replacing(path) as temporary:
+            attribute_table(collection, target).to_parquet(temporary)
+    return pd.read_parquet(path)
 
 
 def queue_previews(jobs: Jobs, run: Run) -> None:
@@ -54,9 +69,10 @@ def queue_previews(jobs: Jobs, run: Run) -> None:
 
 
 def warm(run: Run, progress: Progress = silent) -> None:
-    """Make every topic's words, and previews of the items that the pages put first."""
+    """Make the attribute table, every topic's words, and previews of the items that the pages put first."""
     collection = run.collection
-    tasks = [
+    tasks: list[Callable[[], object]] = [partial(stored_attribute_table, collection)]
+    tasks += [
         partial(word_sheet, run, topic, modality)
         for topic in run.topics
         for modality in topic.modalities

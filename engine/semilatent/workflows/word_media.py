@@ -26,7 +26,7 @@ from semilatent.storage.files import replacing
 from semilatent.storage.run import Evidence, Run
 
 N_WORDS, N_EXAMPLES, TILE = 6, 4, 72
-_CANDIDATES, _ITEMS = 24, 5  # Top words looked for, in this many top items
+_CANDIDATES, _ITEMS = 24, 6  # Top words looked for, in this many top items
 _FRAME_SIDE = 480
 _PATCH_SIDES = 0.16, 0.4  # The least and most of the frame's shorter side that a tile shows
 _LOOP = np.arange(-4, 4) / 12  # Seconds around a motion word
@@ -129,8 +129,8 @@ def _by_item(
 def span_of_item(collection: Collection, item_id: str) -> tuple[float, float]:
     """Where the item starts and ends in its file, in seconds."""
     row = collection.rows_of([item_id])[0]
-    start, end, length = (collection.items[name].iat[row] for name in ("start", "end", "duration"))
-    return float(np.nan_to_num(start)), float(np.nan_to_num(np.fmin(end, length)))
+    start, length = np.nan_to_num([collection.items[key].iat[row] for key in ("start", "duration")])
+    return float(start), float(start + length)
 
 
 def _cut_patches(

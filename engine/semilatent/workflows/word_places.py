@@ -12,7 +12,8 @@ from semilatent.storage.run import Evidence, Run
 from semilatent.workflows.word_media import has_media_words, span_of_item
 
 _MARKED_WORDS, _MOST_MARKS, _MARKS_A_MOMENT = 30, 1500, 30
-_LIKELY, _FAINTEST = 0.5, 0.02  # Responsibility: against the highest in the item, and in itself
+_LIKELY, _FAINTEST = 0.5, 0.02  # Responsibilities
+_WEAKEST_MARK = 0.4  # Against the best in the item
 _SPACING = 0.055, 0.07, 0.15  # Between marks: in x, y and seconds
 
 
@@ -53,15 +54,17 @@ def traces(run: Run, topic: Topic, item_id: str) -> list[Trace]:
 
 
 def _marks(evidence: Evidence, top_words: list[int]) -> np.ndarray:
-    """Where the top words most likely are the topic's, spaced so that the picture stays visible.
+    """Where the top words gather and likely are the topic's, spaced to leave the picture visible.
 
     The other words are left out: a rare one may belong to the topic by chance alone.
     """
     chances = evidence.responsibility * np.isin(evidence.words, top_words)
-    likely = np.flatnonzero(chances >= max(_LIKELY * chances.max(), _FAINTEST))
-    places = evidence.places[likely[np.argsort(-chances[likely], kind="stable")]]
+    places, chances = evidence.places[chances >= _FAINTEST], chances[chances >= _FAINTEST]
     cells = pd.DataFrame(np.round(places[:, [0, 1, 3]] / _SPACING), columns=["x", "y", "time"])
-    return places[cells.drop_duplicates().groupby("time").head(_MARKS_A_MOMENT).index[:_MOST_MARKS]]
+    nearby = pd.Series(chances).groupby([cells[axis] // 3 for axis in cells]).transform("sum")
+    merit = (chances * nearby**0.5).sort_values(ascending=False, kind="stable")
+    best = cells.loc[merit.index[merit >= _WEAKEST_MARK * merit.max()]].drop_duplicates()
+    return places[best.groupby("time").head(_MARKS_A_MOMENT).index[:_MOST_MARKS]]
 
 
 def peak(found: list[Trace]) -> float | None:

@@ -3,7 +3,7 @@
 const PREVIEW_AFTER = 350; // Milliseconds of hovering.
 
 BLOCKS.poster = ({ src, name, kind, length, preview }) => {
-  const image = h("img", { src, alt: name, loading: "lazy", decoding: "async" });
+  const image = h("img", { src, alt: name, fetchpriority: "high", decoding: "async" });
   image.onerror = () => image.replaceWith(icon("hide_image"));
   const sign = { video: "play_arrow", sound: "volume_up" }[kind];
   const element = h(`.poster.${kind}`, null, image, sign && h("span.length", null, icon(sign), length));
@@ -36,7 +36,7 @@ const snippet = new Audio();
 // Each strip is a window on one row of the sheet.
 BLOCKS.sheet = ({ src, name, rows, columns, is_sound }) => {
   const strips = Array.from({ length: rows }, (_, row) => {
-    const image = h("img", { src, alt: `${name} word ${row + 1}`, loading: "lazy", "--row": row });
+    const image = h("img", { src, alt: `${name} word ${row + 1}`, loading: "lazy", fetchpriority: "low", "--row": row });
     const strip = h(".strip", null, image, is_sound && icon("play_circle"));
     image.onload = () => strip.classList.add("loaded");
     image.onerror = () => strip.parentElement?.replaceWith(h(".note", null, "The media cannot be read."));

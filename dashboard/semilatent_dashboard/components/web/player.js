@@ -4,7 +4,7 @@ const MARK_REACH = 0.55; // Seconds for which marks stay in view.
 const SVG = "http://www.w3.org/2000/svg";
 
 BLOCKS.player = (block) => {
-  const { src, kind, name, poster, ratio, traces } = block;
+  const { src, kind, name, poster, ratio, height, traces } = block;
   const canvas = h("canvas");
   const media =
     kind === "image"
@@ -12,7 +12,7 @@ BLOCKS.player = (block) => {
       : h(kind === "video" ? "video" : "audio", { src, preload: "auto", playsinline: "" });
   if (kind === "video") media.poster = poster;
   const backdrop = kind === "sound" && h("img", { src: poster, alt: `Spectrogram of ${name}` });
-  const stage = h(`.stage.${kind}`, { "--ratio": ratio }, backdrop, media, canvas);
+  const stage = h(`.stage.${kind}`, { "--ratio": ratio, "--most": `${Math.max(220, 3 * height)}px` }, backdrop, media, canvas);
   media.onerror = () => stage.replaceChildren(h(".failed", null, "The file has moved, or cannot be read."));
   const hidden = new Set();
   const paint = () => paintMarks(canvas, traces.filter((trace) => !hidden.has(trace)), media.currentTime);
@@ -45,7 +45,7 @@ function transport({ start, end, at, autoplay, traces }, media, stage, paint) {
   const play = h("button.play", { onclick: toggle, "aria-label": "Play or pause" }, icon("play_arrow"));
   const volume = h("button", { "aria-label": "Sound on or off", onclick: () => (media.muted = !media.muted) }, icon("volume_up"));
   const slider = h("input", { type: "range", min: start, max: end, step: "any", value: at ?? start, "aria-label": "Time" });
-  const clock = h("span.clock");
+  const clock = h("span.clock", null, "Loading…");
   const element = h(".transport", null, play, h(".timeline", null, curves(traces, start, end), h("i.head"), slider), clock, volume);
   const update = () => {
     if (media.currentTime > end + 0.001) {
