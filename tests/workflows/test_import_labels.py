@@ -51,8 +51,8 @@ def test_only_changes_are_logged(tmp_path):
     assert imported(tmp_path, table).revision == revision
     made = imported(tmp_path, "id,class,attributes\na,OX,sky\nb,ox,sky\nc,,")
     with read_log(made.path) as log:
-        changes = list(log.entries(2))[len(list(log.entries(1))) :]
-    assert [(one.field, one.subjects.tolist()) for one in changes] == [
+        ((_, _, changes),) = log.read(1, 2)
+    assert [(one.field, list(one.subjects)) for one in changes] == [
         ("class", [1]),
         ("attribute", [0]),
     ]

@@ -1,7 +1,7 @@
 """An imported collection: its items, their words and their labels."""
 
-from collections.abc import Hashable, Iterable
-from contextlib import suppress
+from collections.abc import Hashable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -10,8 +10,10 @@ import numpy as np
 from scipy import sparse
 
 from semilatent.errors import SemilatentError
+from semilatent.storage.label_commit import finish_import
+from semilatent.storage.label_ledger import Ledger, read_ledger, write_ledger
 from semilatent.storage.label_log import read_log, write_log
-from semilatent.storage.labels import Labels, LabelState
+from semilatent.storage.labels import Labels, LabelState, corrections
 from semilatent.storage.manifest import (
     KEY_COLUMNS,
     MANIFEST,
@@ -22,7 +24,7 @@ from semilatent.storage.manifest import (
     read_codebook,
     read_items,
 )
-from semilatent.storage.names import fold, keyword, tidy, usual_spellings
+from semilatent.storage.names import keyword, tidy, usual_spellings
 from semilatent.storage.shards import MEDIA_FACTS, MediaShards, Occurrences, WordShards
 
 __all__ = ["Collection", "Labels", "Modality", "Occurrences", "collections_in"]
@@ -43,6 +45,7 @@ class Collection:
     def __init__(self, path: str | PathLike[str]) -> None:
         self.path = Path(path).expanduser().resolve()
         self.name = self.path.name
+        finish_import(self.path)
         if not (self.path / MANIFEST).is_file():
             if (self.path / UNFINISHED).exists():
                 raise SemilatentError(f"The import into {path} has not finished: run it again.")
@@ -142,30 +145,56 @@ class Collection:
     def poster(self, item_id: str) -> bytes | None:
         return self._media.poster(self._cell(item_id, "media_key"))
 
-    def label_state(self, position: int | None = None) -> LabelState:
+    @contextmanager
+    def ledger(self, position: int | None = None) -> Iterator[Ledger]:
+        """The log replayed, to its end or to an earlier place. Keep it only within the block."""
+        with read_ledger(self.path, len(self.items)) as ledger:
+            last = ledger.position
+            if position in (None, last):
+                yield ledger
+                return
+        if position is None or not 0 <= position <= last:
+            raise SemilatentError(f"{self.name}'s labels end at {last}, not at {position}.")
         with read_log(self.path) as log:
-            last = log.position()
-            if position is not None and not 0 <= position <= last:
-                raise SemilatentError(f"{self.name}'s labels end at {last}, not at {position}.")
-            return LabelState.replay(log, len(self.items), last if position is None else position)
+            ledger = Ledger(len(self.items)).catch_up(log, int(position))
+        yield ledger
 
-    def labels(self, position: int | None = None) -> Labels:
-        """The current labels, or those at an earlier place in the log."""
-        return self.label_state(position).labels()
+    def label_state(self, position: int | None = None, suggested: bool = True) -> LabelState:
+        with self.ledger(position) as ledger:
+            return LabelState(ledger, suggested)
 
-    def column(self, name: str) -> np.ndarray:
-        """(n_items,) objects, None for blank: class, split, group or a metadata column."""
+    def labels(self, position: int | None = None, suggested: bool = True) -> Labels:
+        """The current labels, or those at an earlier place in the log.
+
+        Without `suggested`, they are as if no change had been made on a model's suggestion.
+        """
+        return self.label_state(position, suggested).labels()
+
+    def column_name(self, name: str) -> str:
         choices = ["class", "split", "group", *self.metadata.columns]
         chosen = next((choice for choice in choices if keyword(choice) == keyword(name)), None)
         if chosen is None:
             raise SemilatentError(
                 f"{self.name} has no column {name!r}. Choose from: {', '.join(choices)}."
             )
+        return chosen
+
+    def cells(self, name: str, position: int | None = None, suggested: bool = True) -> list[str]:
+        """A metadata column as it was typed, with reviewers' corrections."""
+        cells = self.metadata[name].tolist()
+        with self.ledger(position) as ledger:
+            for row, cell in corrections(ledger, name, suggested).items():
+                cells[row] = cell
+        return cells
+
+    def column(self, name: str, position: int | None = None, suggested: bool = True) -> np.ndarray:
+        """(n_items,) objects, None for blank: class, split, group or a metadata column."""
+        chosen = self.column_name(name)
         if chosen == "class":
-            return self.label_state().class_names()
+            return self.label_state(position, suggested).class_names()
         if chosen in ("split", "group"):
             return self.items[chosen].to_numpy(object)
-        cells = self.metadata[chosen].tolist()
+        cells = self.cells(chosen, position, suggested)
         usual = usual_spellings(cells)
         return np.array([usual[cell] or None for cell in cells], object)
 
@@ -180,21 +209,19 @@ class Collection:
         return found
 
     def subsets(self) -> dict[str, list[str]]:
-        """The saved ontology subsets, by name."""
-        with read_log(self.path) as log:
-            names = {term.number: term.name for term in log.terms(log.position())}
-            return {name: [names[term] for term in terms] for name, terms in log.subsets().items()}
+        """The saved ontology subsets, by name, with their attributes as they are now called."""
+        with read_log(self.path) as log, self.ledger() as ledger:
+            return {
+                name: list(dict.fromkeys(filter(None, map(ledger.ontology.name, terms))))
+                for name, terms in log.subsets().items()
+            }
 
     def save_subset(self, name: str, attributes: Iterable[str]) -> None:
         if not tidy(name):
             raise SemilatentError("A subset needs a name.")
-        with write_log(self.path) as log:
-            terms = log.terms(log.position())
-            numbers = {fold(term.name): term.number for term in terms if term.field == "attribute"}
-            chosen = list(attributes)
-            if unknown := [attribute for attribute in chosen if fold(attribute) not in numbers]:
-                raise SemilatentError(f"{self.name} has no attribute {unknown[0]!r}.")
-            log.save_subset(tidy(name), list(dict.fromkeys(numbers[fold(one)] for one in chosen)))
+        with write_ledger(self.path, len(self.items)) as (log, ledger):
+            terms = [ledger.ontology.require("attribute", one) for one in attributes]
+            log.save_subset(tidy(name), list(dict.fromkeys(terms)))
 
     def delete_subset(self, name: str) -> None:
         with write_log(self.path) as log:

@@ -1,111 +1,139 @@
 """Logging a source's labels: only those that the log does not hold already."""
 
 import getpass
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 
 from semilatent.storage import limits
-from semilatent.storage.label_log import Entry, LabelLog, Term
-from semilatent.storage.labels import UNKNOWN, LabelState
+from semilatent.storage.label_ledger import UNKNOWN, Ledger, standing
+from semilatent.storage.label_log import Batch, Entry, Term
+from semilatent.storage.labels import LabelState
 from semilatent.storage.names import fold, usual_spellings
-from semilatent.storage.sources.source import AttributeValues, GivenLabels
+from semilatent.storage.sources.source import GivenLabels
 
 
-def log_changes(
-    log: LabelLog, given: GivenLabels, rows: np.ndarray, n_items: int, source: str
-) -> None:
-    """`rows` holds each source item's row in the collection, or -1 if it was skipped.
-
-    A blank says nothing, so it never erases a label.
-    """
-    position = log.position()
-    terms = log.terms(position)
-    n_known = len(terms)
-    kept = rows >= 0
-    class_names = [*filter(None, given.classes[kept]), *given.described_classes]
-    classes = _number(terms, "class", class_names)
-    attributes = _number(terms, "attribute", given.attribute_names)
-    n_attributes = sum(term.field == "attribute" for term in terms)
-    limits.check("attributes", n_attributes, limits.ATTRIBUTES)
-    limits.check("items × attributes", n_attributes * n_items, limits.ATTRIBUTE_VALUES)
-    changes = _Changes(LabelState.replay(log, n_items, position, terms), attributes, rows)
-    changes.classes(np.array([classes.get(name, 0) for name in given.classes], np.intp))
-    changes.class_attributes([classes[name] for name in given.described_classes], given.by_class)
-    changes.item_attributes(given)
-    if changes.entries or terms[n_known:]:
-        log.append("import", _user(), source, terms[n_known:], changes.entries)
-
-
-def _user() -> str:
+def user_name() -> str:
     with suppress(KeyError, OSError):  # A container's user may have no name.
         return getpass.getuser()
     return ""
 
 
-def _number(terms: list[Term], field: str, names: Iterable[str]) -> dict[str, int]:
-    """The term for each spelling. New names are added to `terms`, in the order given."""
-    names = list(names)
-    usual = usual_spellings(names)
-    known = {fold(term.name): term.number for term in terms if term.field == field}
-    for name in dict.fromkeys(names):
-        if fold(name) not in known:
-            terms.append(Term(terms[-1].number + 1 if terms else 1, field, usual[name]))
-            known[fold(name)] = terms[-1].number
-    return {name: known[fold(name)] for name in usual}
+class Changes:
+    """The terms and entries that a source adds. They are applied to `ledger` as they are found.
 
+    A label is news if it differs both from what files said before and from the current label. So
+    neither an unchanged file nor an export disturbs a review. A blank says nothing.
+    """
 
-class _Changes:
-    """Gathers entries, and applies each so that the next is compared with its result."""
-
-    def __init__(self, state: LabelState, attributes: dict[str, int], rows: np.ndarray) -> None:
+    def __init__(self, ledger: Ledger, given: GivenLabels, rows: np.ndarray, source: str) -> None:
+        """`rows` holds each source item's row in the collection, or -1 if it was skipped."""
+        self.batch = Batch("import", user_name(), source, position=ledger.position + 1)
+        self.terms: list[Term] = []
         self.entries: list[Entry] = []
-        self._state = state
-        self._attributes = attributes
-        self._terms = np.array([term.number for term in state.attribute_terms], np.intp)
-        self._kept = rows >= 0
+        self._ledger, self._given, self._kept = ledger, given, rows >= 0
         self._rows = rows[self._kept]
+        class_names = [*filter(None, given.classes[self._kept]), *given.described_classes]
+        self._classes = self._number("class", class_names)
+        self._attributes = self._number("attribute", given.attribute_names)
+        ledger.apply(self.batch, self.terms, [])
+        n_attributes = sum(term.field == "attribute" for term in ledger.ontology.terms.values())
+        limits.check("attributes", n_attributes, limits.ATTRIBUTES)
+        limits.check("items × attributes", n_attributes * ledger.n_items, limits.ATTRIBUTE_VALUES)
+        self._item_classes()
+        self._class_attributes()
+        self._item_attributes()
+
+    def _number(self, field: str, names: Iterable[str]) -> dict[str, int]:
+        """The term for each spelling. New names get new terms, in the order given."""
+        names, ontology = list(names), self._ledger.ontology
+        usual = usual_spellings(names)
+        known = {fold(name): ontology.find(field, name) for name in usual}
+        for name in dict.fromkeys(names):
+            if not known[fold(name)]:
+                known[fold(name)] = ontology.next_number + len(self.terms)
+                self.terms.append(Term(known[fold(name)], field, usual[name]))
+        return {name: known[fold(name)] for name in usual}
 
     def _add(self, entry: Entry) -> None:
         self.entries.append(entry)
-        self._state.apply(entry)
-
-    def _indexed(self, given: AttributeValues) -> Iterator[tuple[int, np.ndarray]]:
-        for name, values in zip(given.names, given.values, strict=True):
-            yield self._state.index[self._attributes[name]], values
+        self._ledger.apply(self.batch, [], [entry])
 
     def _set(self, field: str, attribute: int, subjects: np.ndarray, values: np.ndarray) -> None:
         for value in (0, 1):
             if len(chosen := subjects[values == value]):
-                self._add(Entry("set", field, chosen, self._terms[[attribute]], value))
+                self._add(Entry("set", field, chosen, [attribute], value))
 
-    def classes(self, terms: np.ndarray) -> None:
-        """`terms` has one class for each source item, and 0 for a blank."""
-        terms = terms[self._kept]
-        changed = (terms > 0) & (self._state.index[terms] != self._state.classes[self._rows])
-        for term, rows in pd.Series(self._rows[changed]).groupby(terms[changed]):
-            self._add(Entry("set", "class", rows.to_numpy(), np.array([term])))
+    def _contested(self, field: str, term: int) -> np.ndarray:
+        """Where a file's last word is against a review. That it now agrees is news too."""
+        said = self._ledger.statements.get((field, term), {})
+        rows = [row for row, some in said.items() if some[-1] is not standing(some)]
+        return np.isin(self._rows, rows)
 
-    def class_attributes(self, classes: list[int], given: AttributeValues) -> None:
-        terms = np.array(classes, np.intp)
-        for attribute, values in self._indexed(given):
-            changed = values != self._state.by_class[attribute, self._state.index[terms]]
-            self._set("class_attribute", attribute, terms[changed], values[changed])
+    def _item_classes(self) -> None:
+        names, rows = self._given.classes[self._kept], self._rows
+        terms = np.array([self._classes.get(name, 0) for name in names], np.intp)
+        now = LabelState(self._ledger)
+        same = (now.index[terms] == now.classes[rows]) & (now.classes[rows] != UNKNOWN)
+        changed = (terms > 0) & (terms != self._ledger.classes[rows])
+        changed &= ~same | self._contested("class", 0)
+        for term, chosen in pd.Series(rows[changed]).groupby(terms[changed]):
+            self._add(Entry("set", "class", chosen.to_numpy(), [term]))
 
-    def item_attributes(self, given: GivenLabels) -> None:
-        """A complete list is asked about its own table's names, and those of earlier lists."""
-        state, rows, complete = self._state, self._rows, given.complete[self._kept]
-        asked = state.listed.copy()
-        asked[[attribute for attribute, _ in self._indexed(given.lists)]] = True
-        wanted = np.full((len(asked), len(rows)), UNKNOWN, np.int8)
-        wanted[np.ix_(asked, complete)] = 0
-        for attribute, values in (*self._indexed(given.lists), *self._indexed(given.columns)):
-            np.copyto(wanted[attribute], values[self._kept], where=values[self._kept] != UNKNOWN)
-        fresh = complete & (state.values()[np.ix_(asked, rows)] == UNKNOWN).all(axis=0)
-        if complete.any() and asked.any() and (fresh.any() or (asked != state.listed).any()):
-            self._add(Entry("ask", "attribute", rows[fresh], self._terms[asked], 0))
-        for attribute, (values, now) in enumerate(zip(wanted, state.values(), strict=True)):
-            changed = values != now[rows]
-            self._set("attribute", attribute, rows[changed], values[changed])
+    def _class_attributes(self) -> None:
+        given, now = self._given.by_class, LabelState(self._ledger)
+        classes = np.array([self._classes[name] for name in self._given.described_classes], int)
+        alone = self._alone(self._attributes[name] for name in given.names)
+        for name, values in zip(given.names, given.values, strict=True):
+            term = self._attributes[name]
+            before = self._ledger.by_class.get(term, {})
+            changed = values != [before.get(one, UNKNOWN) for one in classes.tolist()]
+            if term in alone:
+                changed &= values != now.by_class[now.index[term], now.index[classes]]
+            self._set("class_attribute", term, classes[changed], values[changed])
+
+    def _alone(self, terms: Iterable[int]) -> set[int]:
+        """The live attributes for which the source has one name, and not several merged ones."""
+        current = pd.Series({term: self._ledger.ontology.current[term] for term in terms})
+        return set(current.index[(current > 0) & ~current.duplicated(keep=False)])
+
+    def _wanted(self, asked: set[int]) -> dict[int, np.ndarray]:
+        given = self._given
+        blank = np.full(len(self._rows), UNKNOWN, np.int8)
+        wanted = dict.fromkeys(sorted(asked), np.where(given.complete[self._kept], 0, blank))
+        for part in (given.lists, given.columns):
+            for name, values in zip(part.names, part.values[:, self._kept], strict=True):
+                term = self._attributes[name]
+                wanted[term] = np.where(values == UNKNOWN, wanted.get(term, blank), values)
+        return wanted
+
+    def _from_files(self, term: int, files: LabelState) -> np.ndarray:
+        """What files say of the source's items, one by one or through their classes."""
+        own = self._ledger.attributes.get(term)
+        values = np.full(len(self._rows), UNKNOWN, np.int8) if own is None else own[self._rows]
+        if term not in self._ledger.by_class or files.index[term] == UNKNOWN:
+            return values
+        of_class = files.by_class[files.index[term], files.classes[self._rows]]
+        return np.where(values == UNKNOWN, of_class, values)
+
+    def _item_attributes(self) -> None:
+        """A complete list is asked about its own table's names and those of earlier lists, but
+        never about an attribute that a reviewer added."""
+        ledger, rows, complete = self._ledger, self._rows, self._given.complete[self._kept]
+        named = {self._attributes[name] for name in self._given.lists.names}
+        asked = (ledger.listed | named) - ledger.ontology.added
+        files, fresh = LabelState(ledger, reviews=False), complete.copy()
+        for term in asked:
+            fresh &= self._from_files(term, files) == UNKNOWN
+        if complete.any() and asked and (fresh.any() or asked != ledger.listed):
+            self._add(Entry("ask", "attribute", rows[fresh], sorted(asked), 0))
+        wanted, now = self._wanted(asked), LabelState(ledger)
+        alone = self._alone(wanted)
+        for term, values in wanted.items():
+            changed = values != self._from_files(term, files)
+            if term in alone and changed.any():
+                differs = values != now.values[now.index[term], rows]
+                changed &= differs | self._contested("attribute", term)
+            self._set("attribute", term, rows[changed], values[changed])

@@ -3,11 +3,13 @@
 import json
 import os
 import sqlite3
+import struct
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -54,24 +56,36 @@ COMMIT;
 """
 
 
-@dataclass(frozen=True)
-class Term:
-    """A class or an attribute. Entries refer to it by number, so its name is free to change."""
+class Term(NamedTuple):
+    """What entries refer to by number, so that its name is free to change."""
 
     number: int
-    field: str  # "class" or "attribute"
+    field: str  # "class", "attribute", "column" or "topic"
     name: str
 
 
-@dataclass(frozen=True)
-class Entry:
-    """One statement about many subjects: item rows, or class terms for "class_attribute"."""
+class Entry(NamedTuple):
+    """One statement about any number of subjects: item rows, or classes for "class_attribute"."""
 
-    action: str  # "set", or "ask": a list was asked about these attributes, absent until set
-    field: str  # "class", "attribute" or "class_attribute"
-    subjects: np.ndarray
-    terms: np.ndarray  # The class, or the attributes
-    value: int = 1  # 0 for an absent attribute
+    action: str
+    field: str
+    subjects: Sequence[int] | np.ndarray = ()
+    terms: Sequence[int] | np.ndarray = ()
+    value: Any = 1  # A whole number, a text or None
+
+
+class Batch(NamedTuple):
+    """One import or one decision. The log gives it its position and time."""
+
+    kind: str  # "import", "review" or "undo"
+    who: str
+    source: str = ""
+    suggested_by: str | None = None
+    seen: int | None = None
+    undoes: int | None = None
+    note: str | None = None
+    position: int = 0
+    time: str = ""
 
 
 class LabelLog:
@@ -84,36 +98,49 @@ class LabelLog:
         """The number of the last batch, and 0 before the first."""
         return self._connection.execute("SELECT max(position) FROM batches").fetchone()[0] or 0
 
-    def terms(self, position: int) -> list[Term]:
-        query = "SELECT term, field, name FROM terms WHERE batch <= ? ORDER BY term"
-        return [Term(*row) for row in self._connection.execute(query, [position])]
+    def _batches(self, condition: str, *values: int) -> Iterator[Batch]:
+        query = f"SELECT {', '.join(Batch._fields)} FROM batches WHERE {condition}"
+        return map(Batch._make, self._connection.execute(query, values))
 
-    def entries(self, position: int) -> Iterator[Entry]:
-        query = """SELECT action, field, subjects, terms, value FROM entries
-            WHERE batch <= ? ORDER BY batch, entry"""
-        for action, field, subjects, terms, value in self._connection.execute(query, [position]):
-            yield Entry(action, field, _unpack(subjects), _unpack(terms), value)
+    def batch(self, position: int) -> Batch | None:
+        return next(self._batches("position = ?", position), None)
 
-    def append(
-        self, kind: str, who: str, source: str, terms: Iterable[Term], entries: Iterable[Entry]
-    ) -> None:
-        """Add one batch, with the terms that it brings in."""
+    def last_import(self) -> Batch | None:
+        return next(self._batches("kind = 'import' ORDER BY position DESC LIMIT 1"), None)
+
+    def read(self, after: int, last: int) -> Iterator[tuple[Batch, list[Term], list[Entry]]]:
+        """The batches past one position and up to another, with their terms and entries."""
+        terms, entries, span = defaultdict(list), defaultdict(list), (after + 1, last)
+        query = "SELECT batch, term, field, name FROM terms WHERE batch BETWEEN ? AND ?"
+        for batch, *term in self._connection.execute(f"{query} ORDER BY term", span):
+            terms[batch].append(Term(*term))
+        query = """SELECT batch, action, field, subjects, terms, value FROM entries
+            WHERE batch BETWEEN ? AND ? ORDER BY batch, entry"""
+        for batch, action, field, rows, about, value in self._connection.execute(query, span):
+            entries[batch].append(Entry(action, field, _unpack(rows), _unpack(about), value))
+        for one in self._batches("position BETWEEN ? AND ? ORDER BY position", *span):
+            yield one, terms.get(one.position, []), entries.get(one.position, [])
+
+    def append(self, batch: Batch, terms: Iterable[Term], entries: Iterable[Entry]) -> int:
+        """Add one batch, with the terms that it brings in, and return its position."""
+        position = self.position() + 1
         time = datetime.now(UTC).isoformat(timespec="milliseconds")
-        batch = self._connection.execute(
-            "INSERT INTO batches (kind, who, time, source) VALUES (?, ?, ?, ?)",
-            [kind, who, time, source],
-        ).lastrowid
+        self._connection.execute(
+            f"INSERT INTO batches ({', '.join(Batch._fields)}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            batch._replace(position=position, time=time),
+        )
         self._connection.executemany(
             "INSERT INTO terms VALUES (?, ?, ?, ?)",
-            ((term.number, batch, term.field, term.name) for term in terms),
+            ((term.number, position, term.field, term.name) for term in terms),
         )
         self._connection.executemany(
             "INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?)",
             (
-                (batch, one.action, one.field, _pack(one.subjects), _pack(one.terms), one.value)
+                (position, one.action, one.field, _pack(one.subjects), _pack(one.terms), one.value)
                 for one in entries
             ),
         )
+        return position
 
     def subsets(self) -> dict[str, list[int]]:
         rows = self._connection.execute("SELECT name, terms FROM subsets ORDER BY name")
@@ -126,12 +153,15 @@ class LabelLog:
         self._connection.execute("DELETE FROM subsets WHERE name = ?", [name])
 
 
-def _pack(numbers: np.ndarray) -> bytes:
+def _pack(numbers: Sequence[int] | np.ndarray) -> bytes:
     return np.asarray(numbers, "<u4").tobytes()
 
 
-def _unpack(blob: bytes) -> np.ndarray:
-    return np.frombuffer(blob, "<u4")
+def _unpack(blob: bytes) -> Sequence[int] | np.ndarray:
+    """A decision names a few numbers, which replay faster as a tuple. An import names many."""
+    if len(blob) > 1024:
+        return np.frombuffer(blob, "<u4")
+    return struct.unpack(f"<{len(blob) // 4}I", blob)
 
 
 def create_log(collection: Path) -> None:

@@ -77,7 +77,7 @@ def _item_columns(
     }
     filled = {name: np.array(list(cells), object) for name, cells in own.items()}
     columns = {name: cells for name, cells in filled.items() if name == "class" or cells.any()}
-    for term, values in zip(state.attribute_terms, state.values(), strict=True):
+    for term, values in zip(state.attribute_terms, state.values, strict=True):
         columns[f"attr:{term.name}"] = _CELLS[values]
     for name, series in collection.metadata.items():
         cells = series.to_numpy(object)

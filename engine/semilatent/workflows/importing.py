@@ -14,7 +14,9 @@ from scipy import sparse
 from semilatent.errors import SemilatentError
 from semilatent.progress import Progress, silent
 from semilatent.storage.collection import Collection
-from semilatent.storage.label_changes import log_changes
+from semilatent.storage.label_changes import Changes
+from semilatent.storage.label_commit import append_import, finish_import
+from semilatent.storage.label_ledger import Ledger
 from semilatent.storage.label_log import create_log, write_log
 from semilatent.storage.manifest import (
     LOCK,
@@ -61,6 +63,7 @@ def import_source(
     path, folder = Path(source).expanduser().absolute(), Path(collection).expanduser().resolve()
     try:
         with _locked(folder, progress):
+            finish_import(folder)
             before = Collection(folder) if (folder / MANIFEST).exists() else None
             with _unpacked(path, folder, progress) as content:
                 progress("Reading the source", 0, 1)
@@ -180,7 +183,7 @@ def _require_words(merge: Merge, media: MediaImport, requested: Iterable[str]) -
 
 
 def _commit(merge: Merge) -> None:
-    """Labels refer to rows, so the manifest that lists those rows is written just before them."""
+    """Labels refer to rows, so they and the manifest that lists those rows commit together."""
     folder, manifest = merge.folder, merge.manifest
     manifest.skipped = merge.skipped()
     by_origin = sorted(manifest.modalities.values(), key=lambda one: one.origin == "text")
@@ -191,11 +194,15 @@ def _commit(merge: Merge) -> None:
     if merge.before is None or not merge.items.equals(merge.earlier):
         manifest.generation += 1
         write_items(folder, manifest.generation, merge.items)
+    changed = manifest if merge.before is None or manifest != merge.before.manifest else None
     with write_log(folder) as log:
-        origin = merge.source.path.as_uri()
-        log_changes(log, merge.source.labels, merge.rows, len(merge.items), origin)
-        if merge.before is None or manifest != merge.before.manifest:
-            manifest.write(folder)
+        ledger = Ledger(len(merge.items)).catch_up(log)
+        news = Changes(ledger, merge.source.labels, merge.rows, merge.source.path.as_uri())
+        if news.terms or news.entries:
+            append_import(log, folder, changed, news.batch, news.terms, news.entries)
+        elif changed:
+            changed.write(folder)
+    finish_import(folder)
     # The table before this one stays, for a reader that is opening the collection now.
     items_path(folder, manifest.generation - 2).unlink(missing_ok=True)
 
