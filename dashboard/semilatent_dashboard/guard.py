@@ -38,9 +38,8 @@ class Guard:
     Checking Host keeps out a web page whose own name has been pointed at this address.
     """
 
-    def __init__(self, app: ASGIApp, host: str, port: int, secret: str | None) -> None:
+    def __init__(self, app: ASGIApp, host: str, secret: str | None) -> None:
         self.app, self.secret = app, secret
-        self.cookie = f"semilatent-{port}"  # Browsers share cookies between a host's ports.
         own = socket.gethostname().lower()
         self.names = {host.lower(), own, f"{own}.local"}
 
@@ -65,11 +64,12 @@ class Guard:
             return PlainTextResponse("Other sites cannot use this server.", 403)
         if self.secret is None:
             return None
+        cookie = f"semilatent-{request.scope['server'][1]}"  # A host's ports share their cookies.
         if self._is_secret(request.query_params.get("token", "")):
             response = RedirectResponse(request.url.remove_query_params("token"), 303)
-            response.set_cookie(self.cookie, self.secret, httponly=True, samesite="lax")
+            response.set_cookie(cookie, self.secret, httponly=True, samesite="lax")
             return response
-        if self._is_secret(request.cookies.get(self.cookie, "")):
+        if self._is_secret(request.cookies.get(cookie, "")):
             return None
         return PlainTextResponse("Open the link that `semilatent app` printed.", 401)
 

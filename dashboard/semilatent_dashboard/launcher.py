@@ -7,8 +7,8 @@ import threading
 import time
 import tomllib
 import webbrowser
-from collections.abc import Callable, Iterator
-from contextlib import closing, suppress
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,6 @@ from semilatent_assets import THEME
 from semilatent_dashboard.guard import Guard, is_loopback
 from semilatent_samples import SAMPLES
 
-DEFAULT_PORT, _PORTS_TRIED = 8501, 100
 _EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 _OPTIONS = {
     "browser.gatherUsageStats": False,
@@ -50,23 +49,23 @@ def launch(
     on_ready: Callable[[str], None] = print,
 ) -> None:
     """Serve a workspace, by default the samples, until the process is told to stop."""
-    port = _free_port(host, port)
+    _check_address(host, port)
     jobs = _open_workspace(workspace)
     secret = None if is_loopback(host) else secrets.token_urlsafe(24)
     name = socket.gethostname() if host in _EVERYWHERE else f"[{host}]" if ":" in host else host
-    url = f"http://{name}:{port}/" + (f"?token={secret}" if secret else "")
 
-    def announce() -> None:
-        _wait_for_answer(_EVERYWHERE.get(host, host), port)
+    def announce(bound: int) -> None:
+        _wait_for_answer(_EVERYWHERE.get(host, host), bound)
+        url = f"http://{name}:{bound}/" + (f"?token={secret}" if secret else "")
         on_ready(url)
         if open_browser:
             webbrowser.open(url)
 
     with workers(jobs), suppress(KeyboardInterrupt):
-        app = _build(jobs, host, port, secret)
-        threading.Thread(target=announce, daemon=True).start()
+        app = _build(jobs, host, secret, announce)
         theme = dict(_dotted("theme", tomllib.loads(THEME.read_text(encoding="utf-8"))))
-        app.run(config={**_OPTIONS, **theme, "server.address": host, "server.port": port})
+        address = {"server.address": host, **({"server.port": port} if port else {})}
+        app.run(config={**_OPTIONS, **theme, **address})
 
 
 def _open_workspace(asked: Path | None) -> Jobs:
@@ -83,7 +82,7 @@ def _open_workspace(asked: Path | None) -> Jobs:
     return jobs
 
 
-def _build(jobs: Jobs, host: str, port: int, secret: str | None) -> Any:
+def _build(jobs: Jobs, host: str, secret: str | None, announce: Callable[[int], None]) -> Any:
     """Imported here, so that the workers start while the server's libraries load."""
     import streamlit as st
     from starlette.middleware import Middleware
@@ -97,26 +96,31 @@ def _build(jobs: Jobs, host: str, port: int, secret: str | None) -> Any:
     def script() -> None:
         main(workspace)
 
+    @asynccontextmanager
+    async def lifespan(app: Any) -> AsyncIterator[None]:
+        threading.Thread(target=announce, args=[st.get_option("server.port")], daemon=True).start()
+        yield
+
     return st.App(
         script,
+        lifespan=lifespan,
         routes=media_routes(workspace),
-        middleware=[Middleware(Guard, host=host, port=port, secret=secret)],
+        middleware=[Middleware(Guard, host=host, secret=secret)],
         on_script_error=show_error,
     )
 
 
-def _free_port(host: str, asked: int | None) -> int:
-    if asked is not None and not 1 <= asked <= 65535:
-        raise SemilatentError(f"The port must be from 1 to 65535, not {asked}.")
+def _check_address(host: str, port: int | None) -> None:
+    """Without a port, Streamlit takes the first free one from 8501."""
+    if port is not None and not 1 <= port <= 65535:
+        raise SemilatentError(f"The port must be from 1 to 65535, not {port}.")
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    for port in [asked] if asked else range(DEFAULT_PORT, DEFAULT_PORT + _PORTS_TRIED):
-        try:
-            socket.create_server((host, port), family=family).close()
-        except OSError as error:
-            reason = str(error.strerror).partition(" (while")[0]
-        else:
-            return port
-    raise SemilatentError(f"Cannot listen on port {asked or DEFAULT_PORT} of {host}: {reason}.")
+    try:
+        socket.create_server((host, port or 0), family=family).close()
+    except OSError as error:
+        where = f"port {port} of {host}" if port else host
+        reason = str(error.strerror).partition(" (while")[0]
+        raise SemilatentError(f"Cannot listen on {where}: {reason}.") from error
 
 
 def _wait_for_answer(address: str, port: int) -> None:

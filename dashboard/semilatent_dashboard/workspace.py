@@ -59,7 +59,7 @@ def _catalogue(collection: Collection, revision: Hashable) -> Catalogue:
     return Catalogue(collection, collection.labels())
 
 
-@lru_cache(16)
+@lru_cache(64)
 def _run(collection: Collection, path: Path, version: int) -> Run:
     run = Run(path)
     run.collection = collection

@@ -109,7 +109,7 @@ def test_an_interrupted_sample_resumes_and_is_then_left_alone(jobs, source):
     with pytest.raises(KeyboardInterrupt):
         prepare_sample(source, folder, interrupt)
     queue_samples(jobs, {"sample": source})
-    assert run_job(jobs, *jobs.active()).result == {"run": "run-002"}
+    assert run_job(jobs, *jobs.active()).result["run"] == "run-002"
     attributes = [Run(path).summary.attributes for path in runs_in(Collection(folder))]
     assert attributes == [["a", "b", "c", "d"], ["a", "c"]]
     queue_samples(jobs, {"sample": source})

@@ -28,17 +28,26 @@ def job_progress(job: Job) -> Block:
 
 
 def open_results(jobs: Jobs) -> None:
-    """Announce this session's jobs that have ended. Call it before the selection is drawn."""
-    mine = st.session_state.get("my-jobs", set())
+    """Announce and open what this session's jobs made. Call it before the selection is drawn."""
+    mine = st.session_state.setdefault("my-jobs", set())
     for job in jobs.all():
-        if job.id in mine and not job.is_active:
+        if job.is_active and job.kind == "sample":
+            mine.add(job.id)
+        elif job.id in mine and not job.is_active:
             mine.remove(job.id)
             if job.state == "cancelled":
                 st.toast(f"Cancelled: {code(job.title)}", icon=":material/block:")
             elif job.state == "done":
-                st.toast(job.result.get("message", "Done."), icon=":material/check_circle:")
-                select(collection=job.collection, run=job.result.get("run"))
-                st.session_state["finished-job"] = job.kind
+                st.toast(job.result["message"], icon=":material/check_circle:")
+                _open(job)
+
+
+def _open(job: Job) -> None:
+    """Nobody asked for a sample, so it does not take them away from another collection."""
+    if job.kind != "sample" or st.session_state.get("collection") == job.collection:
+        select(collection=job.collection, run=job.result.get("run"))
+        st.query_params.pop("topic", None)
+        st.session_state["finished-job"] = job.kind
 
 
 def job_panel(jobs: Jobs) -> None:

@@ -86,7 +86,7 @@ def _browse(catalogue: Catalogue) -> None:
     left, right = st.columns([3, 2])
     facets = left.multiselect(
         "Filter",
-        catalogue.facets(),
+        catalogue.facets,
         format_func=lambda facet: f"{facet[0].removeprefix('column ')}: {facet[1]}",
         placeholder="Filter by class, attribute, missing labels or any column",
         label_visibility="collapsed",

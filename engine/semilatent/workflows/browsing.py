@@ -1,6 +1,7 @@
 """A collection's items and a run's results, filtered and ranked for people to look through."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -31,6 +32,7 @@ class Catalogue:
             found["No text"] = blank
         return found
 
+    @cached_property
     def facets(self) -> list[tuple[str, str]]:
         """Every (field, value) that `matching` can filter by."""
         found = [("class", name) for name in self.class_counts().index]

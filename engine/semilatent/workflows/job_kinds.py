@@ -35,7 +35,7 @@ def _train(jobs: Jobs, job: Job, progress: Progress) -> Result:
 def _sample(jobs: Jobs, job: Job, progress: Progress) -> Result:
     run = prepare_sample(Path(job.arguments["source"]), jobs.workspace / job.collection, progress)
     queue_previews(jobs, run)
-    return {"run": run.name}
+    return {"run": run.name, "message": f"The sample {job.collection} is ready."}
 
 
 def _previews(jobs: Jobs, job: Job, progress: Progress) -> Result:

@@ -69,7 +69,7 @@ def queue_previews(jobs: Jobs, run: Run) -> None:
 
 
 def warm(run: Run, progress: Progress = silent) -> None:
-    """Make the attribute table, every topic's words, and previews of the items that the pages put first."""
+    """Make the attribute table, every topic's words, and previews of the foremost items."""
     collection = run.collection
     tasks: list[Callable[[], object]] = [partial(stored_attribute_table, collection)]
     tasks += [

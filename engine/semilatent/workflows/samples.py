@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from semilatent.features.modalities import CLASSIC_MODALITIES
 from semilatent.progress import Progress, silent
 from semilatent.storage.files import replacing
 from semilatent.workflows.jobs import Jobs
@@ -34,7 +35,7 @@ def prepare_sample(source: Path, folder: Path, progress: Progress = silent) -> R
     from semilatent.workflows.importing import import_source
     from semilatent.workflows.training import train
 
-    import_source(source, folder, progress=progress)
+    import_source(source, folder, (*CLASSIC_MODALITIES, "text"), progress=progress)
     collection = Collection(folder)
     halved = Settings(attributes=collection.labels().attribute_names[::2])
     trained = [Run(path).summary.settings for path in runs_in(collection)]
