@@ -2,13 +2,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint wheel peers
+.PHONY: demo test test-neural lint wheel peers
 
 demo: .venv/.app
 	$(BIN)/semilatent app $(ARGS)
 
 test: .venv/.dev
 	$(BIN)/pytest $(ARGS)
+
+# The tests that run DINOv2. The extra stays out of .venv, where it would change the defaults.
+test-neural: .venv-neural/.dev
+	.venv-neural/bin/pytest -m neural $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -33,3 +37,8 @@ $(BIN)/pip:
 .venv/.dev: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable ".[dev]"
 	touch $@ .venv/.app
+
+.venv-neural/.dev: pyproject.toml
+	$(PYTHON) -m venv .venv-neural
+	.venv-neural/bin/pip install --quiet torch==2.13.0 pytest hypothesis --editable ".[neural]"
+	touch $@

@@ -1,3 +1,5 @@
+import os
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -5,6 +7,17 @@ from hypothesis import settings
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
+
+# Default modalities must not depend on what is installed. Tests marked `neural` turn it on again.
+os.environ["SEMILATENT_NEURAL"] = "0"
+
+
+def pytest_collection_modifyitems(config, items):
+    """Asking for them with `-m neural` runs them, and so fails without the extra."""
+    if config.option.markexpr != "neural" and not find_spec("transformers"):
+        neural = [item for item in items if item.get_closest_marker("neural")]
+        config.hook.pytest_deselected(items=neural)
+        items[:] = [item for item in items if item not in neural]
 
 
 @pytest.fixture(scope="session")

@@ -11,7 +11,7 @@ from sklearn.svm import SVC
 from semilatent.errors import UnreadableMediaError
 from semilatent.features.codebook import Codebook
 from semilatent.features.extract import MAX_WORDS, estimate, extract
-from semilatent.features.modalities import MEDIA_MODALITIES, applies, sense_of
+from semilatent.features.modalities import CLASSIC_MODALITIES, applies, sense_of
 from semilatent.media.probe import probe
 from semilatent.media.video import VideoReader
 from semilatent.parallel import run_all
@@ -20,7 +20,7 @@ from tests.media.makers import beep, clock_frame, write_media
 WHOLE = (None, None)
 
 
-def whole(path, modalities=MEDIA_MODALITIES):
+def whole(path, modalities=CLASSIC_MODALITIES):
     (result,) = extract(path, [WHOLE], modalities)
     return result
 
@@ -49,9 +49,9 @@ def event(tmp_path_factory):
 
 
 def test_words_say_where_and_when(event):
-    (result,) = extract(event, [(1, 7)], MEDIA_MODALITIES)
+    (result,) = extract(event, [(1, 7)], CLASSIC_MODALITIES)
     places = {name: part.places for name, part in result.descriptors.items()}
-    assert places.keys() == set(MEDIA_MODALITIES)
+    assert places.keys() == set(CLASSIC_MODALITIES)
     assert all(((part[:, 3] >= 1) & (part[:, 3] <= 7)).all() for part in places.values())
     assert places["stip"][:, :2].mean(axis=0) == pytest.approx([0.25, 0.75], abs=0.04)
     assert np.ptp(places["sift"][:, 3]) > 4
@@ -71,8 +71,8 @@ def test_places_are_in_the_upright_frame(tmp_path):
 
 def test_a_span_does_not_depend_on_the_others_or_on_threads(event):
     spans = [(5, None), (9, 10), (None, 3), (1.5, 5.5), (4, 4), (5, 100)]
-    together = list(extract(event, spans, MEDIA_MODALITIES))
-    apart = run_all(lambda span: next(extract(event, [span], MEDIA_MODALITIES)), spans)
+    together = list(extract(event, spans, CLASSIC_MODALITIES))
+    apart = run_all(lambda span: next(extract(event, [span], CLASSIC_MODALITIES)), spans)
     failed = [isinstance(result, UnreadableMediaError) for result in together]
     assert failed == [False, True, False, False, True, False]
     assert all(same(together[index], apart[index]) for index in (0, 2, 3, 5))
@@ -106,7 +106,7 @@ def test_only_what_is_asked_for_is_extracted(event, tmp_path):
     sound = write_media(tmp_path / "a.m4a", sound=beep(1, 0.5))
     result = whole(sound, ["sift"])
     assert result.descriptors == {} and np.ptp(Image.open(io.BytesIO(result.poster))) > 200
-    assert [name for name in MEDIA_MODALITIES if applies(name, result.info)] == ["mfcc"]
+    assert [name for name in CLASSIC_MODALITIES if applies(name, result.info)] == ["mfcc"]
     assert [sense_of(name) for name in ("stip", "text", "phog")] == ["moving", "text", "other"]
 
 
@@ -156,8 +156,8 @@ def test_a_damaged_file_gives_words_or_a_reason(intact, seed):
 def test_real_clips_have_every_modality_and_about_the_estimated_words(real_data):
     for path in sorted((real_data / "tvhi_originals").glob("*/*.avi")):
         found = whole(path).descriptors
-        assert found.keys() == set(MEDIA_MODALITIES)
-        _, n_words = estimate(probe(path), WHOLE, MEDIA_MODALITIES)
+        assert found.keys() == set(CLASSIC_MODALITIES)
+        _, n_words = estimate(probe(path), WHOLE, CLASSIC_MODALITIES)
         assert sum(map(len, found.values())) == pytest.approx(n_words, rel=0.3)
 
 

@@ -25,13 +25,13 @@ from tests.storage.helpers import (
 @pytest.fixture
 def decoded(monkeypatch):
     """The name of each file that is decoded."""
-    names, extract = [], encoding_media.extract
+    names, extract = [], encoding_media.decode
 
     def counted(path, *arguments):
         names.append(path.name)
         return extract(path, *arguments)
 
-    monkeypatch.setattr(encoding_media, "extract", counted)
+    monkeypatch.setattr(encoding_media, "decode", counted)
     return names
 
 

@@ -64,13 +64,27 @@ def import_(
     positives_only: Annotated[
         bool, Option("--positives-only", help="Attributes not listed are unknown, not absent.")
     ] = False,
+    embeddings: Annotated[
+        Path | None, Option(metavar="FILE", help="Vectors by id, in npz or Parquet.")
+    ] = None,
+    language: Annotated[
+        str | None, Option(metavar="NAME", help="Of the text. By default, told from the text.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Make a collection from a source, or add what is new to one."""
     from semilatent.workflows.importing import import_source
 
     with progress_bars() as progress:
-        totals = import_source(source, collection, _names(modalities), positives_only, progress)
+        totals = import_source(
+            source,
+            collection,
+            _names(modalities),
+            positives_only,
+            progress,
+            embeddings=embeddings,
+            language=language,
+        )
     if as_json:
         return print_json(totals)
     print_skipped(totals["skipped"])

@@ -8,13 +8,19 @@ import numpy as np
 from scipy import sparse
 
 from semilatent.errors import SemilatentError
-from semilatent.features import colour, mfcc, sift, stip
+from semilatent.features import colour, dino, mfcc, sift, stip
 from semilatent.features.descriptors import Family
 from semilatent.parallel import run_all, serial_blas
 
 SAMPLE_SIZE = 100_000
 
-RECIPES = {"sift": sift.RECIPE, "stip": stip.RECIPE, "mfcc": mfcc.RECIPE, "colour": colour.RECIPE}
+RECIPES = {
+    "sift": sift.RECIPE,
+    "stip": stip.RECIPE,
+    "mfcc": mfcc.RECIPE,
+    "colour": colour.RECIPE,
+    "dino": dino.RECIPE,
+}
 
 _PASSES = (0.3, 0.3, 0.3, 0.5, 1.0, 1.0)  # The share of the sample that each pass looks at.
 _DESCRIPTORS_PER_WORD = 12  # With fewer in the sample, the vocabulary shrinks.
@@ -58,6 +64,10 @@ class Codebook:
     @property
     def n_words(self) -> int:
         return sum(len(quantiser.centres) for quantiser in self._quantisers)
+
+    @property
+    def n_dimensions(self) -> int:
+        return RECIPES[self.modality].n_dimensions
 
     def quantise(self, vectors: np.ndarray) -> np.ndarray:
         """(n,) int32: the word of each descriptor."""

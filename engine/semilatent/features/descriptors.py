@@ -17,10 +17,13 @@ class Descriptors:
     `places` is (n, 4) float32: x and y of the centre as fractions of the upright frame's width
     and height, the patch's side as a fraction of the frame's shorter side, and seconds in the
     file. Time is 0 in an image; x, y and size are 0 in a sound.
+
+    `pooled` is (n_dimensions,) float32 for the whole item, where the recipe has one.
     """
 
     vectors: np.ndarray
     places: np.ndarray
+    pooled: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.vectors)
@@ -30,7 +33,7 @@ class Descriptors:
         if len(self) <= limit:
             return self
         kept = np.sort(np.random.default_rng(seed).choice(len(self), limit, replace=False))
-        return Descriptors(self.vectors[kept], self.places[kept])
+        return Descriptors(self.vectors[kept], self.places[kept], self.pooled)
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,7 @@ class Recipe:
 
     version: int
     families: tuple[Family, ...]
+    n_dimensions: int = 0  # Of each item's pooled vector
 
 
 def joined(parts: Iterable[Descriptors]) -> Descriptors:

@@ -2,16 +2,16 @@
 
 import itertools
 import math
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from semilatent.errors import UnreadableMediaError
-from semilatent.features import colour, mfcc, sift, stip
+from semilatent.features import colour, dino, mfcc, sift, stip
 from semilatent.features.descriptors import Descriptors, joined
 from semilatent.features.modalities import MEDIA_MODALITIES, applies
 from semilatent.media.images import fit_within, read_image, thumbnail
@@ -20,7 +20,7 @@ from semilatent.media.sound import SoundReader
 from semilatent.media.video import VideoReader
 from semilatent.parallel import serial_blas
 
-__all__ = ["Descriptors", "Extraction", "Span", "estimate", "extract"]
+__all__ = ["Descriptors", "Extraction", "Span", "decode", "described", "estimate", "extract"]
 
 cv2.setNumThreads(0)  # Files are spread over the cores, so each one's filters stay serial.
 
@@ -48,18 +48,46 @@ class Extraction:
     info: MediaInfo
     descriptors: dict[str, Descriptors]
     poster: bytes
+    stills: list[dino.Still] = field(default_factory=list)  # Waiting for the network
+
+
+Outcome = Extraction | UnreadableMediaError
 
 
 def extract(
-    path: Path | str, spans: Sequence[Span], modalities: Collection[str]
-) -> Iterator[Extraction | UnreadableMediaError]:
+    path: Path | str,
+    spans: Sequence[Span],
+    modalities: Collection[str],
+    info: MediaInfo | None = None,
+) -> Iterator[Outcome]:
     """One result per (start, end) span, in the order given. None is the file's start or end.
 
     A span past the end gives an error as its result; a file that cannot be read raises one.
     """
-    path = Path(path)
+    return described(decode(Path(path), spans, modalities, info))
+
+
+def described(outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
+    """The same in order, with `dino` descriptors made in batches from their waiting stills."""
+    held: list[Outcome] = []
+    for outcome in itertools.chain(outcomes, [None]):
+        held += [outcome] if outcome is not None else []
+        waiting = [one for one in held if isinstance(one, Extraction) and one.stills]
+        if outcome is not None and 0 < sum(len(one.stills) for one in waiting) < dino.BATCH:
+            continue
+        found = dino.describe([one.stills for one in waiting]) if waiting else []
+        for extraction, descriptors in zip(waiting, found, strict=True):
+            extraction.descriptors["dino"], extraction.stills = descriptors, []
+        yield from held
+        held = []
+
+
+def decode(
+    path: Path, spans: Sequence[Span], modalities: Collection[str], known: MediaInfo | None
+) -> Iterator[Outcome]:
+    """`extract`, but for what `described` adds."""
     with ExitStack() as stack:
-        info, video = stack.enter_context(probed(path))
+        info, video = stack.enter_context(probed(path, known))
         wanted = _wanted(modalities, info)
         if info.kind == "image":
             yield from [_extract_image(path, info, wanted)] * len(spans)
@@ -79,6 +107,15 @@ def extract(
 def estimate(info: MediaInfo, span: Span, modalities: Collection[str]) -> tuple[float, int]:
     """Roughly the CPU seconds that an item takes to extract and quantise, and its words."""
     wanted = _wanted(modalities, info)
+    seconds, n_words = _classic_estimate(info, span, [name for name in wanted if name != "dino"])
+    if "dino" not in wanted:
+        return seconds, n_words
+    start, end = _clipped(span, info)
+    n_frames = 1 if info.kind == "image" else dino.frame_count(end - start)
+    return seconds + dino.SECONDS_PER_FRAME * n_frames, n_words + dino.WORDS_PER_FRAME * n_frames
+
+
+def _classic_estimate(info: MediaInfo, span: Span, wanted: list[str]) -> tuple[float, int]:
     megapixels = info.width * info.height / 1e6
     if info.kind == "image":
         n_words = sum(_WORDS_PER_IMAGE[name] for name in wanted)
@@ -118,8 +155,10 @@ def _windows(span: Window, most: int, length: float) -> list[Window]:
 def _extract_image(path: Path, info: MediaInfo, wanted: list[str]) -> Extraction:
     picture = read_image(path, _PICTURE_SIDE)
     with serial_blas():
-        found = {name: _STILLS[name](picture, _WORDS_PER_IMAGE[name]) for name in wanted}
-    return _extraction(info, found, picture)
+        classic = (name for name in wanted if name in _STILLS)
+        found = {name: _STILLS[name](picture, _WORDS_PER_IMAGE[name]) for name in classic}
+    stills = [(0.0, dino.prepared(picture))] if "dino" in wanted else []
+    return _extraction(info, found, picture, stills)
 
 
 def _extract_span(
@@ -130,20 +169,24 @@ def _extract_span(
     wanted: list[str],
 ) -> Extraction:
     found: dict[str, Descriptors] = {}
+    stills: list[dino.Still] = []
     with serial_blas():
         if sound is not None:
             found["mfcc"], poster = _listen(sound, span)
         if video is not None:
-            seen, poster = _watch(video, span, wanted)
+            seen, poster, stills = _watch(video, span, wanted)
             found |= seen
-    return _extraction(info, {name: found[name] for name in wanted if name in found}, poster)
+    found = {name: found[name] for name in wanted if name in found}
+    return _extraction(info, found, poster, stills)
 
 
-def _extraction(info: MediaInfo, found: dict[str, Descriptors], poster: np.ndarray) -> Extraction:
+def _extraction(
+    info: MediaInfo, found: dict[str, Descriptors], poster: np.ndarray, stills: list[dino.Still]
+) -> Extraction:
     size = fit_within(poster.shape[1], poster.shape[0], _POSTER_SIDE)
     small = cv2.resize(poster, size, interpolation=cv2.INTER_AREA)
     present = {name: part.thinned(MAX_WORDS) for name, part in found.items() if len(part)}
-    return Extraction(info, present, thumbnail(small))
+    return Extraction(info, present, thumbnail(small), stills)
 
 
 def _at(time: float, descriptors: Descriptors) -> Descriptors:
@@ -168,14 +211,16 @@ def _listen(reader: SoundReader, span: Window) -> tuple[Descriptors, np.ndarray]
 
 def _watch(
     reader: VideoReader, span: Window, wanted: list[str]
-) -> tuple[dict[str, Descriptors], np.ndarray]:
-    """Descriptors of shape, colour and motion, and a clear frame from near the middle."""
+) -> tuple[dict[str, Descriptors], np.ndarray, list[dino.Still]]:
+    """Descriptors of shape, colour and motion, a clear frame near the middle, and any for dino."""
     windows = _windows(span, _VIDEO_WINDOWS, _VIDEO_WINDOW)
-    parts: dict[str, list[Descriptors]] = {name: [] for name in wanted if name != "mfcc"}
+    parts: dict[str, list[Descriptors]] = {n: [] for n in wanted if n not in ("mfcc", "dino")}
     limits = {name: _budget(name, span[1] - span[0]) // len(windows) for name in parts}
     poster, best = np.zeros((1, 1, 3), np.uint8), -1.0
+    seen: list[dino.Still] = []
     for window in windows:
         stills, frames = _read_window(reader, window, "stip" in parts)
+        seen += stills if "dino" in wanted else []
         if frames:
             parts["stip"].append(_at(window[0], stip.describe(np.stack(frames), limits["stip"])))
         for time, picture in stills:
@@ -184,7 +229,10 @@ def _watch(
             centrality = 1 - abs((time - span[0]) / (span[1] - span[0]) - 0.5)
             if (merit := centrality * min(float(picture[::8, ::8].std()), 30)) > best:
                 poster, best = picture, merit
-    return {name: joined(found) for name, found in parts.items()}, poster
+    n_frames = min(len(seen), dino.frame_count(span[1] - span[0]))
+    chosen = (seen[int((number + 0.5) * len(seen) / n_frames)] for number in range(n_frames))
+    for_dino = [(time, dino.prepared(picture)) for time, picture in chosen]
+    return {name: joined(found) for name, found in parts.items()}, poster, for_dino
 
 
 def _read_window(

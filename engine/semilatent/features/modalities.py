@@ -9,11 +9,13 @@ if TYPE_CHECKING:
 
 Sense = Literal["seen", "moving", "heard", "text", "other"]
 
-MEDIA_MODALITIES = ("sift", "stip", "mfcc", "colour")
+CLASSIC_MODALITIES = ("sift", "stip", "mfcc", "colour")
+MEDIA_MODALITIES = (*CLASSIC_MODALITIES, "dino")
 
 _SENSES: dict[str, Sense] = {
     "sift": "seen",
     "colour": "seen",
+    "dino": "seen",
     "stip": "moving",
     "mfcc": "heard",
     "text": "text",

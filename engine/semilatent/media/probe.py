@@ -1,7 +1,7 @@
 """What a media file holds, found without decoding more than its first frames."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -50,8 +50,14 @@ def probe(path: Path | str) -> MediaInfo:
 
 
 @contextmanager
-def probed(path: Path) -> Iterator[tuple[MediaInfo, VideoReader | None]]:
-    """The description, and for a video the reader that had to be opened to learn its size."""
+def probed(
+    path: Path, known: MediaInfo | None = None
+) -> Iterator[tuple[MediaInfo, VideoReader | None]]:
+    """The description, unless it is known, and for a video an open reader."""
+    if known is not None:
+        with VideoReader(path) if known.kind == "video" else nullcontext() as opened:
+            yield known, opened
+        return
     if is_image(path):
         yield _probe_image(path), None
         return

@@ -1,7 +1,8 @@
 """An imported collection: its items, their words and their labels."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from copy import copy
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -107,6 +108,13 @@ class Collection:
             choices = ", ".join(self.modalities)
             raise SemilatentError(f"{self.name} has no modality {name!r}. It has: {choices}.")
         return self.modalities[name]
+
+    def with_codebooks(self, versions: Mapping[str, str]) -> "Collection":
+        """The same items in the words that a run used, where those have since been replaced."""
+        view = copy(self)
+        earlier = (one for one in self.manifest.retired if versions.get(one.name) == one.codebook)
+        view.modalities = self.modalities | {one.name: one for one in earlier}
+        return view
 
     def counts(self, modality: str) -> sparse.csr_array:
         """(n_items, n_words) float32, with an all-zero row where an item lacks the modality."""

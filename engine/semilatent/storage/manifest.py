@@ -88,6 +88,7 @@ class Manifest:
     word_shards: dict[str, list[str]] = field(default_factory=dict)  # By codebook version
     media_shards: list[str] = field(default_factory=list)
     skipped: list[dict[str, str]] = field(default_factory=list)  # id, reason, source
+    retired: list[Modality] = field(default_factory=list)  # Replaced, and kept for earlier runs
 
     @classmethod
     def read(cls, collection: Path) -> "Manifest":
@@ -100,6 +101,7 @@ class Manifest:
                 stored["word_shards"],
                 stored["media_shards"],
                 stored["skipped"],
+                [Modality(**entry) for entry in stored.get("retired", [])],
             )
 
     def write(self, collection: Path) -> None:

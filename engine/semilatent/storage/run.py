@@ -136,7 +136,7 @@ class Run:
 
     @cached_property
     def collection(self) -> Collection:
-        return Collection(self.path.parents[1])
+        return Collection(self.path.parents[1]).with_codebooks(self.summary.codebooks)
 
     @cached_property
     def model(self) -> Fitted:

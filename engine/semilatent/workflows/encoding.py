@@ -1,6 +1,6 @@
 """New items in the words of an existing collection, without adding them to it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -10,13 +10,15 @@ from scipy import sparse
 
 from semilatent.errors import SemilatentError, UnreadableMediaError
 from semilatent.features.codebook import Codebook
+from semilatent.features.embeddings import EmbeddingWords
 from semilatent.features.extract import Span
 from semilatent.features.text import Vocabulary
-from semilatent.media.probe import MediaInfo
+from semilatent.media.probe import MediaInfo, probe
+from semilatent.parallel import run_all
 from semilatent.progress import Progress, silent
 from semilatent.storage.collection import Collection
 from semilatent.storage.manifest import Modality, read_codebook
-from semilatent.storage.shards import Occurrences, histograms
+from semilatent.storage.shards import Occurrences, compact, histograms
 from semilatent.storage.sources.archives import content_of, is_zip, unpack
 from semilatent.storage.sources.reading import read_source
 from semilatent.storage.sources.source import Histogram, Source
@@ -25,8 +27,10 @@ from semilatent.workflows.encoding_media import (
     NOTHING_TO_DESCRIBE,
     Piece,
     extract_pieces,
+    prepare,
     quantised,
     span_of,
+    stacked,
 )
 
 
@@ -39,6 +43,7 @@ class EncodedItem:
     info: MediaInfo | None = None
     poster: bytes | None = None
     occurrences: dict[str, Occurrences] = field(default_factory=dict)
+    vectors: dict[str, np.ndarray] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -55,6 +60,7 @@ def encode_source(
     source: str | PathLike[str],
     codebooks: Mapping[str, str],
     progress: Progress = silent,
+    embeddings: str | PathLike[str] | None = None,
 ) -> EncodedSource:
     """Encode any source with these codebook versions, by modality.
 
@@ -64,16 +70,20 @@ def encode_source(
     path = Path(source).expanduser().absolute()
     if is_zip(path):
         path = content_of(unpack(path, collection.cache / "unpacked", progress))
-    read = read_source(path)
-    modalities = [collection.modality(name) for name in codebooks]
+    read = read_source(path, embeddings=embeddings)
+    modalities = list(map(collection.with_codebooks(codebooks).modality, codebooks))
     check_fits(read, modalities)
     arrays = {name: read_codebook(collection.path, version) for name, version in codebooks.items()}
     ready = load_histograms(read, modalities)
+    given = load_embeddings(read, modalities)
+    for name, vectors in given.items():
+        ready[name] = compact(EmbeddingWords.from_arrays(arrays[name]).counts(vectors))
     items = _items(read)
     media = {
         m.name: Codebook.from_arrays(arrays[m.name]) for m in modalities if m.origin == "media"
     }
-    reasons = {} if ready else _reasons(read)
+    has_words = has_vectors(read, given) | (len(ready) > len(given))
+    reasons = {row: reason for row, reason in _reasons(read).items() if not has_words[row]}
     if media:
         reasons |= _encode_media(items, media, progress)
     rows = [row for row in range(len(items)) if row not in reasons]
@@ -87,7 +97,13 @@ def encode_source(
         found = [item.occurrences.get(name, Occurrences.none()) for item in kept]
         counts[name] = ready[name][rows] if name in ready else histograms(found, n_words)
     skipped = [{"id": items[row].id, "reason": reasons[row]} for row in sorted(reasons)]
-    return EncodedSource([item.id for item in kept], counts, skipped, kept)
+    pooled = {
+        m.name: stacked([item.vectors.get(m.name) for item in kept], m.n_dimensions)
+        for m in modalities
+        if m.n_dimensions
+    }
+    pooled |= {name: vectors[rows] for name, vectors in given.items()}
+    return EncodedSource([item.id for item in kept], counts, skipped, kept, pooled)
 
 
 def encode_text(vocabulary: Vocabulary, text: str) -> Occurrences:
@@ -97,9 +113,13 @@ def encode_text(vocabulary: Vocabulary, text: str) -> Occurrences:
 def check_fits(source: Source, modalities: list[Modality]) -> None:
     """Refuse a source from which none of these modalities can be made."""
     has = {"media": (source.items["file"] != "").any(), "text": (source.items["text"] != "").any()}
-    if not any(has.get(one.origin, one.name in source.histograms) for one in modalities):
+    named = {*source.histograms, *source.embeddings}
+    if not any(has.get(one.origin, one.name in named) for one in modalities):
         needs = {"media": "media files", "text": "text"}
-        needed = (needs.get(one.origin, f"histograms named {one.name!r}") for one in modalities)
+        kinds = {"counts": "histograms", "vectors": "embeddings"}
+        needed = (
+            needs.get(one.origin) or f"{kinds[one.origin]} named {one.name!r}" for one in modalities
+        )
         raise SemilatentError(
             f"{source.path.name} has none of what the collection's words are made from: "
             f"{', '.join(dict.fromkeys(needed))}."
@@ -113,6 +133,28 @@ def load_histograms(source: Source, modalities: list[Modality]) -> dict[str, spa
         for modality in modalities
         if modality.origin == "counts" and modality.name in source.histograms
     }
+
+
+def load_embeddings(source: Source, modalities: Iterable[Modality]) -> dict[str, np.ndarray]:
+    """The source's embeddings of these modalities, which must be of the same lengths."""
+    found = {}
+    for one in modalities:
+        if one.origin == "vectors" and one.name in source.embeddings:
+            found[one.name] = source.embeddings[one.name]
+            if (width := found[one.name].shape[1]) != one.n_dimensions:
+                raise SemilatentError(
+                    f"The embeddings {one.name!r} have {width} dimensions, and the collection's "
+                    f"have {one.n_dimensions}."
+                )
+        elif one.name in source.named_embeddings:
+            raise SemilatentError(f"The collection's {one.name!r} is not made from embeddings.")
+    return found
+
+
+def has_vectors(source: Source, embeddings: Mapping[str, np.ndarray]) -> np.ndarray:
+    """(n_items,) bool: which of the source's items have any of these."""
+    nothing = np.zeros(len(source.items), bool)
+    return np.any([nothing, *(vectors.any(axis=1) for vectors in embeddings.values())], axis=0)
 
 
 def _at_width(histogram: Histogram, modality: Modality) -> sparse.csr_array:
@@ -145,12 +187,15 @@ def _encode_media(
     items: list[EncodedItem], codebooks: dict[str, Codebook], progress: Progress
 ) -> dict[int, str]:
     """Fill in the items, and return the reason for each row that failed."""
-    pieces = [
-        Piece(row, item.path, item.span, tuple(codebooks))
-        for row, item in enumerate(items)
-        if item.path is not None
-    ]
-    reasons = {}
+    paths = list(dict.fromkeys(item.path for item in items if item.path is not None))
+    infos = dict(zip(paths, run_all(_probed, paths), strict=True))
+    pieces, reasons = [], {}
+    for row, item in enumerate(items):
+        if item.path is not None and isinstance(info := infos[item.path], MediaInfo):
+            pieces.append(Piece(row, item.path, item.span, tuple(codebooks), info))
+        elif item.path is not None:
+            reasons[row] = str(info)
+    prepare(pieces, progress)
     for piece, result in extract_pieces(
         pieces, lambda _, found: quantised(found, codebooks), "Extracting words", progress
     ):
@@ -158,9 +203,13 @@ def _encode_media(
             reasons[piece.key] = str(result)
         else:
             item = items[piece.key]
-            item.info, item.poster, item.occurrences = (
-                result.info,
-                result.poster,
-                result.occurrences,
-            )
+            item.info, item.poster = result.info, result.poster
+            item.occurrences, item.vectors = dict(result.occurrences), dict(result.vectors)
     return reasons
+
+
+def _probed(path: Path) -> MediaInfo | UnreadableMediaError:
+    try:
+        return probe(path)
+    except UnreadableMediaError as error:
+        return error

@@ -1,24 +1,29 @@
 """Media to words on all cores, for import and prediction alike."""
 
+import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
+
 from semilatent.errors import UnreadableMediaError
+from semilatent.features import dino
 from semilatent.features.codebook import Codebook
-from semilatent.features.extract import Extraction, Span, extract
+from semilatent.features.extract import Extraction, Span, decode, described, estimate
+from semilatent.features.modalities import applies
 from semilatent.media.probe import MediaInfo
-from semilatent.parallel import ordered_map
+from semilatent.parallel import ordered_map, worker_count
 from semilatent.progress import Progress
 from semilatent.storage.shards import Occurrences
 
 Result = TypeVar("Result")
 
 MISSING_FILE = "The file was not found."
-NOTHING_TO_DESCRIBE = "The row has no file, text or histogram."
+NOTHING_TO_DESCRIBE = "The row has no file, text, histogram or embedding."
 
 _SPANS_PER_TASK = 16  # So that one long recording uses every core, and results stay small.
 
@@ -31,7 +36,16 @@ class Piece:
     path: Path
     span: Span
     modalities: tuple[str, ...]
-    cost: float = 1.0  # Its share of the progress bar
+    info: MediaInfo
+
+    @cached_property
+    def cost(self) -> float:
+        """Roughly its CPU seconds."""
+        return estimate(self.info, self.span, self.modalities)[0]
+
+    @property
+    def needs_network(self) -> bool:
+        return "dino" in self.modalities and applies("dino", self.info)
 
 
 @dataclass(frozen=True)
@@ -39,6 +53,7 @@ class EncodedMedia:
     info: MediaInfo
     poster: bytes
     occurrences: dict[str, Occurrences]
+    vectors: dict[str, np.ndarray]  # (n_dimensions,), for the modalities that pool one
 
 
 def span_of(start: float, end: float) -> Span:
@@ -51,7 +66,15 @@ def quantised(extraction: Extraction, codebooks: Mapping[str, Codebook]) -> Enco
         for name, found in extraction.descriptors.items()
         if name in codebooks
     }
-    return EncodedMedia(extraction.info, extraction.poster, occurrences)
+    found = extraction.descriptors.items()
+    vectors = {name: one.pooled for name, one in found if one.pooled is not None}
+    return EncodedMedia(extraction.info, extraction.poster, occurrences, vectors)
+
+
+def stacked(vectors: Sequence[np.ndarray | None], n_dimensions: int) -> np.ndarray:
+    """(n_items, n_dimensions) float32, with an all-zero row for each None."""
+    rows = [np.zeros(n_dimensions) if vector is None else vector for vector in vectors]
+    return np.array(rows, np.float32).reshape(len(rows), n_dimensions)
 
 
 def extract_pieces(
@@ -70,26 +93,45 @@ def extract_pieces(
         progress(stage, min(done, total), total)
 
 
+def prepare(pieces: Sequence[Piece], progress: Progress) -> None:
+    """If the network is needed, say how long all the work will take, and load it or fail now."""
+    if any(piece.needs_network for piece in pieces):
+        seconds = 1 + sum(piece.cost for piece in pieces) / worker_count()
+        about = f"{seconds:.0f} s" if seconds < 100 else f"{seconds / 60:.0f} min"
+        progress(f"Loading DINOv2. The media will take about {about}", 0, 1)
+        dino.network()
+
+
 def _tasks(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:
-    by_file: dict[tuple[Path, tuple[str, ...]], list[Piece]] = {}
+    """Spans of one file, or pictures that the network can take as one batch."""
+    groups: dict[tuple[Path | None, tuple[str, ...]], list[Piece]] = {}
     for piece in pieces:
-        by_file.setdefault((piece.path, piece.modalities), []).append(piece)
-    for same in by_file.values():
+        is_batched = piece.needs_network and piece.info.kind == "image"
+        groups.setdefault((None if is_batched else piece.path, piece.modalities), []).append(piece)
+    for (path, _), same in groups.items():
         same.sort(key=lambda piece: piece.span[0] or 0)
-        for first in range(0, len(same), _SPANS_PER_TASK):
-            yield same[first : first + _SPANS_PER_TASK]
+        size = dino.BATCH if path is None else _SPANS_PER_TASK
+        for first in range(0, len(same), size):
+            yield same[first : first + size]
 
 
 def _extract_task(
     finish: Callable[[Piece, Extraction], Result], task: list[Piece]
 ) -> list[tuple[Piece, Result | UnreadableMediaError]]:
-    results: list[tuple[Piece, Result | UnreadableMediaError]] = []
-    extractions = extract(task[0].path, [piece.span for piece in task], task[0].modalities)
+    by_file = (list(same) for _, same in itertools.groupby(task, lambda piece: piece.path))
+    outcomes = described(outcome for same in by_file for outcome in _decoded(same))
+    return [
+        (piece, finish(piece, found) if isinstance(found, Extraction) else found)
+        for piece, found in zip(task, outcomes, strict=True)
+    ]
+
+
+def _decoded(same: list[Piece]) -> Iterator[Extraction | UnreadableMediaError]:
+    """One result for each piece of one file."""
+    first, n_done = same[0], 0
     try:
-        for piece, found in zip(task, extractions, strict=True):
-            results.append(
-                (piece, finish(piece, found) if isinstance(found, Extraction) else found)
-            )
+        for found in decode(first.path, [one.span for one in same], first.modalities, first.info):
+            n_done += 1
+            yield found
     except UnreadableMediaError as error:
-        results += [(piece, error) for piece in task[len(results) :]]
-    return results
+        yield from [error] * (len(same) - n_done)

@@ -27,7 +27,8 @@ def export_labels(
     """Write NAME.csv, and return the files written.
 
     What a new collection would also need goes beside it: NAME.class_attributes.csv for
-    attributes given per class, and NAME.counts.npz for ready-made histograms.
+    attributes given per class, NAME.counts.npz for ready-made histograms, and
+    NAME.embeddings.npz for embeddings.
     """
     collection = collection if isinstance(collection, Collection) else Collection(collection)
     path = Path(destination).expanduser().resolve()
@@ -41,7 +42,11 @@ def export_labels(
         for file, columns in tables.items():
             with replacing(file) as temporary:
                 temporary.write_bytes(_as_csv(columns))
-        return [*tables, *_write_histograms(collection, path.with_suffix(".counts.npz"))]
+        return [
+            *tables,
+            *_write(collection, path.with_suffix(".counts.npz"), _histograms(collection)),
+            *_write(collection, path.with_suffix(".embeddings.npz"), _embeddings(collection)),
+        ]
     except OSError as error:
         raise SemilatentError(f"Cannot write {path}: {error.strerror}.") from error
 
@@ -113,8 +118,12 @@ def _class_columns(state: LabelState) -> dict[str, np.ndarray]:
     return columns
 
 
-def _write_histograms(collection: Collection, path: Path) -> list[Path]:
-    """With ids, so that the table's rows may be sorted or removed."""
+def _embeddings(collection: Collection) -> dict[str, Any]:
+    given = (name for name, one in collection.modalities.items() if one.origin == "vectors")
+    return {name: collection.vectors(name) for name in given}
+
+
+def _histograms(collection: Collection) -> dict[str, Any]:
     arrays: dict[str, Any] = {}
     for name, modality in collection.modalities.items():
         if modality.origin == "counts":
@@ -125,6 +134,11 @@ def _write_histograms(collection: Collection, path: Path) -> list[Path]:
             arrays[f"{name}/indices"] = counts.indices.astype(np.min_scalar_type(counts.shape[1]))
             if names := collection.word_names(name):
                 arrays[f"{name}/names"] = np.array(names, str)
+    return arrays
+
+
+def _write(collection: Collection, path: Path, arrays: Mapping[str, Any]) -> list[Path]:
+    """With ids, so that the table's rows may be sorted or removed."""
     if not arrays:
         return []
     with replacing(path) as temporary:

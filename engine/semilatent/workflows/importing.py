@@ -8,10 +8,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from filelock import FileLock, Timeout
 from scipy import sparse
 
 from semilatent.errors import SemilatentError
+from semilatent.features.languages import LANGUAGES, chosen_language
 from semilatent.progress import Progress, silent
 from semilatent.storage.collection import Collection
 from semilatent.storage.label_changes import Changes
@@ -30,7 +32,8 @@ from semilatent.storage.sources.archives import content_of, is_zip, unpack
 from semilatent.storage.sources.folders import is_system_file
 from semilatent.storage.sources.reading import read_source
 from semilatent.storage.sources.source import Source
-from semilatent.workflows.encoding import check_fits, load_histograms
+from semilatent.workflows.encoding import check_fits, has_vectors, load_embeddings, load_histograms
+from semilatent.workflows.importing_embeddings import store_embeddings
 from semilatent.workflows.importing_files import check_files
 from semilatent.workflows.importing_items import Merge
 from semilatent.workflows.importing_media import MediaImport
@@ -42,7 +45,7 @@ from semilatent.workflows.importing_words import (
     store_text,
 )
 
-__all__ = ["SourcePreview", "import_source", "preview_source"]
+__all__ = ["LANGUAGES", "SourcePreview", "import_source", "preview_source"]
 
 _UPLOADS = "media"
 
@@ -55,20 +58,25 @@ def import_source(
     modalities: Iterable[str] | None = None,
     positives_only: bool = False,
     progress: Progress = silent,
+    *,
+    embeddings: str | PathLike[str] | None = None,
+    language: str | None = None,
 ) -> dict[str, Any]:
     """Add what is new in the source, and return the collection's totals.
 
     If it is stopped, the collection stays as it was, and running it again resumes the work.
     """
     path, folder = Path(source).expanduser().absolute(), Path(collection).expanduser().resolve()
+    language = chosen_language(language) if language else None
     try:
         with _locked(folder, progress):
             finish_import(folder)
             before = Collection(folder) if (folder / MANIFEST).exists() else None
             with _unpacked(path, folder, progress) as content:
                 progress("Reading the source", 0, 1)
-                read = read_source(content, positives_only, list(before.metadata) if before else ())
-                _import(read, folder, before, modalities, progress)
+                metadata = list(before.metadata) if before else ()
+                read = read_source(content, positives_only, metadata, embeddings)
+                _import(read, folder, before, modalities, language, progress)
             _clear_up(folder)
             return _totals(Collection(folder))
     except OSError as error:
@@ -127,6 +135,7 @@ def _import(
     folder: Path,
     before: Collection | None,
     requested: Iterable[str] | None,
+    language: str | None,
     progress: Progress,
 ) -> None:
     manifest = Manifest.read(folder) if before else Manifest()
@@ -134,17 +143,22 @@ def _import(
     merge = Merge(folder, before, manifest, source)
     ready = _ready_histograms(merge, new)
     files = check_files(source, set(merge.earlier["file_key"].tolist()), progress)
-    merge.join(files, has_counts=bool(ready))
+    vectors = load_embeddings(source, manifest.modalities.values())
+    vectors |= {name: source.embeddings[name] for name in new if new[name] == "vectors"}
+    has_words = has_vectors(source, vectors) | bool(ready)
+    merge.join(files, has_words)
     _require_items(merge)
-    if "text" in new.values():
-        learn_text(merge)
+    if "text" in new.values() or (language and "text" in manifest.modalities):
+        learn_text(merge, language)
+    for name, given in vectors.items():
+        store_embeddings(merge, name, given)
     for name, counts in ready.items():
         store_histograms(merge, name, counts)
     media = MediaImport(merge, files.infos, progress)
     media.learn([name for name, origin in new.items() if origin == "media"])
-    _require_words(merge, media, new if requested else {})
+    _require_words(merge, media, new if requested else source.named_embeddings)
     media.encode()
-    merge.drop_failures(media.failures, has_counts=bool(ready))
+    merge.drop_failures(media.failures, has_words)
     _require_items(merge)
     store_text(merge, progress)
     merge.describe_media(media.posters.facts(merge.items["media_key"].to_numpy()))
@@ -175,7 +189,7 @@ def _require_items(merge: Merge) -> None:
 def _require_words(merge: Merge, media: MediaImport, requested: Iterable[str]) -> None:
     lacking = ", ".join(name for name in requested if name not in merge.manifest.modalities)
     if not merge.manifest.modalities:
-        merge.drop_failures(media.failures, has_counts=False)
+        merge.drop_failures(media.failures, np.zeros(len(merge.rows), bool))
         _require_items(merge)
         raise SemilatentError(f"No training item has any {lacking or 'media or text'} words.")
     if lacking:

@@ -57,12 +57,16 @@ class Spool:
         }
         for name, found in extraction.descriptors.items():
             arrays |= {f"{name}.vectors": found.vectors, f"{name}.places": found.places}
+            if found.pooled is not None:
+                arrays[f"{name}.pooled"] = found.pooled
         write_arrays(self._path(piece.key), arrays)
 
     def read(self, key: int) -> Extraction:
         stored = read_arrays(self._path(key))
         descriptors = {
-            name: Descriptors(stored[f"{name}.vectors"], stored[f"{name}.places"])
+            name: Descriptors(
+                stored[f"{name}.vectors"], stored[f"{name}.places"], stored.get(f"{name}.pooled")
+            )
             for name in stored["found"].tolist()
         }
         info = MediaInfo(**json.loads(str(stored["info"])))

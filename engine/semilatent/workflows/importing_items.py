@@ -56,7 +56,8 @@ class Merge:
             given = np.diff(counts.indptr)[known] > 0
             self._skip(known[(differences > 0) & given & (shards.find(keys) >= 0)], _OTHER_COUNTS)
 
-    def join(self, files: FileChecks, has_counts: bool) -> None:
+    def join(self, files: FileChecks, has_words: np.ndarray) -> None:
+        """`has_words` marks the source's items that come with histograms or embeddings."""
         incoming = self.source.items.assign(file_key=files.keys, root=np.int32(-1))
         if files.keys.any():
             incoming.loc[files.keys != 0, "root"] = self._root_number()
@@ -66,11 +67,10 @@ class Merge:
         self._update_files(incoming)
         for column in ("text", "given_group", *metadata):
             self._update([column], incoming, (incoming[column] != "").to_numpy())
-        if not has_counts:
-            failed = (self.rows < 0) & (files.reasons != "")
-            self._skip(failed, files.reasons[failed])
-            empty = ((incoming["file"] == "") & (incoming["text"] == "")).to_numpy()
-            self._skip((self.rows < 0) & (self.reasons == "") & empty, NOTHING_TO_DESCRIBE)
+        failed = (self.rows < 0) & (files.reasons != "") & ~has_words
+        self._skip(failed, files.reasons[failed])
+        empty = ((incoming["file"] == "") & (incoming["text"] == "")).to_numpy() & ~has_words
+        self._skip((self.rows < 0) & (self.reasons == "") & empty, NOTHING_TO_DESCRIBE)
         self._append(incoming)
         self._add_keys()
         if self.before is None and (incoming["split"] == "").all():
@@ -171,14 +171,15 @@ class Merge:
                 torn[0],
             )
 
-    def drop_failures(self, failures: dict[int, str], has_counts: bool) -> None:
+    def drop_failures(self, failures: dict[int, str], has_words: np.ndarray) -> None:
         """Media that could not be decoded. An earlier item keeps what it had; a new one goes."""
         failed = self.items["media_key"].isin(list(failures)).to_numpy()
         reasons = self.items["media_key"].map(failures).to_numpy(object)
         earlier = np.flatnonzero(failed[: len(self.earlier)])
         for column in _MEDIA if len(earlier) else ():
             self.items.loc[earlier, column] = self.earlier[column].to_numpy()[earlier]
-        dropped = failed & (np.arange(len(failed)) >= len(self.earlier)) & (not has_counts)
+        dropped = failed & (np.arange(len(failed)) >= len(self.earlier))
+        dropped[self.rows[has_words & (self.rows >= 0)]] = False
         affected = (self.rows >= 0) & dropped[self.rows]
         self._skip(affected, reasons[self.rows[affected]])
         self.rows = np.where(self.rows < 0, -1, np.cumsum(~dropped)[self.rows] - 1)

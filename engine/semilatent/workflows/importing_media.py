@@ -7,7 +7,6 @@ import numpy as np
 
 from semilatent.errors import UnreadableMediaError
 from semilatent.features.codebook import Codebook
-from semilatent.features.extract import estimate
 from semilatent.media.probe import MediaInfo
 from semilatent.parallel import ordered_map
 from semilatent.progress import Progress
@@ -19,8 +18,10 @@ from semilatent.workflows.encoding_media import (
     EncodedMedia,
     Piece,
     extract_pieces,
+    prepare,
     quantised,
     span_of,
+    stacked,
 )
 from semilatent.workflows.importing_codebooks import Spool, choose_sample
 from semilatent.workflows.importing_items import Merge
@@ -55,10 +56,13 @@ class MediaImport:
         for modality in self._manifest.modalities.values():
             if modality.origin == "media":
                 self._open(modality.name, modality.codebook)
+        if "dino" in (*new_modalities, *self._codebooks):
+            prepare(self._pieces(new_modalities), self._progress)
         for name, version in self._fit(new_modalities).items():
             self._open(name, version)
-            n_words = self._codebooks[name].n_words
-            self._manifest.modalities[name] = Modality(name, n_words, version, True, "media")
+            book = self._codebooks[name]
+            modality = Modality(name, book.n_words, version, True, "media", book.n_dimensions)
+            self._manifest.modalities[name] = modality
 
     def encode(self) -> None:
         """What is finished is saved even if the import is cancelled."""
@@ -87,9 +91,7 @@ class MediaImport:
             if path is not None and info is not None:
                 span = span_of(item.start, item.end)
                 names = tuple(name for name in lacks if lacks[name][place])
-                pieces.append(
-                    Piece(item.media_key, path, span, names, estimate(info, span, names)[0])
-                )
+                pieces.append(Piece(item.media_key, path, span, names, info))
         return pieces
 
     def _samples(self, modalities: list[str]) -> dict[str, list[int]]:
@@ -160,11 +162,12 @@ class MediaImport:
     def _save(self) -> None:
         waiting, self._waiting, self._n_waiting_words = self._waiting, [], 0
         for name, shards in self._shards.items():
-            found = {p.key: one.occurrences[name] for p, one in waiting if name in one.occurrences}
-            if found:
-                items = list(found.values())
-                counts = histograms(items, self._codebooks[name].n_words)
-                shards.add(np.array(list(found), np.int64), counts, items)
+            if found := {piece.key: one for piece, one in waiting if name in one.occurrences}:
+                book, keys = self._codebooks[name], np.array(list(found), np.int64)
+                items = [one.occurrences[name] for one in found.values()]
+                vectors = [one.vectors.get(name) for one in found.values()]
+                pooled = stacked(vectors, book.n_dimensions) if book.n_dimensions else None
+                shards.add(keys, histograms(items, book.n_words), items, pooled)
         stored = self.posters.find(np.array([piece.key for piece, _ in waiting], np.int64))
         records = [
             {"key": piece.key, "poster": encoded.poster, **asdict(encoded.info)}

@@ -11,8 +11,10 @@ from pathlib import Path
 import pandas as pd
 
 from semilatent.errors import UnreadableMediaError
+from semilatent.features import dino
 from semilatent.features.extract import Span, estimate
 from semilatent.features.modalities import applies
+from semilatent.features.text import language_of
 from semilatent.media.probe import MediaInfo, probe
 from semilatent.parallel import worker_count
 from semilatent.storage.names import fold
@@ -28,6 +30,23 @@ _SECONDS_PER_ITEM, _SECONDS_PER_CODEBOOK, _SECONDS_PER_BYTE = 2e-5, 1.5, 1e-8
 
 
 @dataclass(frozen=True)
+class Offer:
+    """A modality that this source could have, if an extra were installed."""
+
+    modality: str
+    brings: str
+    command: str
+
+
+_DINO_OFFER = Offer(
+    "dino",
+    "Words for objects and their parts, from the DINOv2 network. On photos they tell classes "
+    "apart far better than shape and colour do. It downloads a model of 90 MB.",
+    dino.HOW_TO_INSTALL,
+)
+
+
+@dataclass(frozen=True)
 class SourcePreview:
     columns: list[ColumnReading]  # Each has a name, a role in plain words and a few examples
     n_items: int
@@ -38,20 +57,23 @@ class SourcePreview:
     modalities: list[str]  # Judged from a sample of the files
     seconds: float  # Estimates, for a new collection
     n_bytes: int
+    offers: list[Offer]
+    language: str | None  # That the text would be read in; None without text
 
 
 def preview_source(
     source: str | PathLike[str],
     modalities: Iterable[str] | None = None,
     positives_only: bool = False,
+    embeddings: str | PathLike[str] | None = None,
 ) -> SourcePreview:
     """Raises what importing a bad table would raise, and stores nothing."""
     path = Path(source).expanduser().absolute()
     if not is_zip(path):
-        return _preview(read_source(path, positives_only), modalities)
+        return _preview(read_source(path, positives_only, (), embeddings), modalities)
     with tempfile.TemporaryDirectory() as scratch:
         content = content_of(unpack(path, Path(scratch), sample=True))
-        preview = _preview(read_source(content, positives_only), modalities)
+        preview = _preview(read_source(content, positives_only, (), embeddings), modalities)
     return replace(preview, n_bytes=preview.n_bytes + unpacked_bytes(path))
 
 
@@ -67,13 +89,17 @@ def _preview(source: Source, requested: Iterable[str] | None) -> SourcePreview:
         if origin == "media" and any(applies(name, info) for info, _ in sample)
     ]
     ready = [name for name, origin in origins.items() if origin == "counts"]
+    vectors = [name for name, origin in origins.items() if origin == "vectors"]
     n_characters = int(items["text"].str.len().sum()) if "text" in origins.values() else 0
     plain_bytes = 2 * n_characters + sum(source.histograms[name].n_bytes for name in ready)
+    plain_bytes += sum(source.embeddings[name].nbytes + 1000 * len(items) for name in vectors)
     costs = [estimate(info, span, media) for info, span in sample]
     cpu_seconds, n_words = (
         sum(c[i] for c in costs) * len(found) / max(1, len(costs)) for i in (0, 1)
     )
     seconds = (cpu_seconds + _SECONDS_PER_CODEBOOK * len(media)) / worker_count()
+    seconds += dino.SECONDS_TO_LOAD * ("dino" in media)
+    is_offered = not dino.is_installed() and any(applies("dino", info) for info, _ in sample)
     return SourcePreview(
         source.columns,
         len(items),
@@ -81,11 +107,13 @@ def _preview(source: Source, requested: Iterable[str] | None) -> SourcePreview:
         len(set(map(fold, labels.attribute_names))),
         len(missing),
         list(missing[:5]),
-        [*media, *ready, *["text"] * bool(n_characters)],
+        [*media, *ready, *vectors, *["text"] * bool(n_characters)],
         seconds + _SECONDS_PER_ITEM * len(items) + _SECONDS_PER_BYTE * plain_bytes,
         int(_BYTES_PER_WORD * n_words + _BYTES_PER_POSTER * len(found))
         + _BYTES_PER_ITEM * len(items)
         + plain_bytes,
+        [_DINO_OFFER] * is_offered,
+        language_of(items["text"][items["text"] != ""].tolist()) if n_characters else None,
     )
 
 

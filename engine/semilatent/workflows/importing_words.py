@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from semilatent.errors import SemilatentError
+from semilatent.features import dino
 from semilatent.features.modalities import MEDIA_MODALITIES
 from semilatent.features.text import Vocabulary
 from semilatent.progress import Progress
@@ -25,10 +26,14 @@ def new_modalities(
     """The origin of each modality that this import should try to add."""
     origins = dict.fromkeys(MEDIA_MODALITIES, "media") | {"text": "text"}
     ready = dict.fromkeys(source.histograms, "counts")
+    vectors = dict.fromkeys(source.embeddings, "vectors")
+    named = {name: "vectors" for name in source.named_embeddings if name not in existing}
     if requested is None:
+        if not dino.is_installed():
+            del origins["dino"]
         default = ready | {"text": ready.get("text", "text")} if ready else origins
-        return {} if existing else default
-    origins |= ready
+        return named if existing else default | vectors
+    origins |= ready | vectors
     known = {fold(name): name for name in (*origins, *existing)}
     names = requested.split(",") if isinstance(requested, str) else list(requested)
     if unknown := [name for name in names if fold(name) not in known]:
@@ -36,7 +41,9 @@ def new_modalities(
             f"There is no modality {unknown[0]!r}. Choose from: {', '.join(known.values())}."
         )
     chosen = {known[fold(name)] for name in names} - set(existing)
-    return {name: origin for name, origin in origins.items() if name in chosen}
+    if "dino" in chosen and origins["dino"] == "media":
+        dino.require()
+    return {name: origin for name, origin in origins.items() if name in chosen} | named
 
 
 def store_histograms(merge: Merge, name: str, counts: sparse.csr_array) -> None:
@@ -58,19 +65,34 @@ def store_histograms(merge: Merge, name: str, counts: sparse.csr_array) -> None:
     manifest.word_shards[version] = shards.names
 
 
-def learn_text(merge: Merge) -> None:
-    """Add the text modality, if the training items have any words."""
+def learn_text(merge: Merge, language: str | None) -> None:
+    """Add the text modality, if the training items have any words, or change its language."""
+    manifest = merge.manifest
+    earlier = manifest.modalities.get("text")
+    if earlier is not None:
+        if earlier.origin != "text":
+            return
+        if (
+            Vocabulary.from_arrays(read_codebook(merge.folder, earlier.codebook)).language
+            == language
+        ):
+            return
     texts = merge.items["text"][(merge.items["split"] == "train") & (merge.items["text"] != "")]
-    if len(texts) and (vocabulary := Vocabulary.fit(texts.tolist())).n_words:
+    if len(texts) and (vocabulary := Vocabulary.fit(texts.tolist(), language)).n_words:
         version = write_codebook(merge.folder, "text", vocabulary.arrays())
-        modality = Modality("text", vocabulary.n_words, version, False, "text")
-        merge.manifest.modalities["text"] = modality
+        manifest.modalities["text"] = Modality("text", vocabulary.n_words, version, False, "text")
+        kept = [*manifest.retired, earlier] if earlier else manifest.retired
+        manifest.retired = [modality for modality in kept if modality.codebook != version]
 
 
 def store_text(merge: Merge, progress: Progress) -> None:
-    modality = merge.manifest.modalities.get("text")
-    if modality is None or modality.origin != "text":
-        return
+    """Also in the vocabularies of earlier languages, which earlier runs still read."""
+    for modality in (*merge.manifest.modalities.values(), *merge.manifest.retired):
+        if modality.origin == "text":
+            _store_text(merge, modality, progress)
+
+
+def _store_text(merge: Merge, modality: Modality, progress: Progress) -> None:
     vocabulary = Vocabulary.from_arrays(read_codebook(merge.folder, modality.codebook))
     shards = WordShards(merge.folder / "words" / modality.codebook)
     texts = merge.items.loc[merge.items["text"] != "", ["text_key", "text"]]

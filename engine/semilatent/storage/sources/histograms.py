@@ -24,9 +24,11 @@ _ROWS_AT_ONCE = 4096
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Any]:
+def opened_arrays(path: Path) -> Iterator[Any]:
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
+            n_bytes = sum(member.file_size for member in arrays.zip.infolist())
+            limits.check(f"bytes in {path.name}", n_bytes, limits.HISTOGRAM_BYTES)
             yield arrays
     except SemilatentError:
         raise
@@ -44,9 +46,7 @@ def _shape(arrays: Any, name: str) -> tuple[int, ...]:
 
 def read_histograms(path: Path, ids: pd.Series) -> dict[str, Histogram]:
     """Dense arrays; sparse ones as NAME/data, /indices, /indptr and /shape; or SciPy's own file."""
-    with _opened(path) as arrays:
-        n_bytes = sum(member.file_size for member in arrays.zip.infolist())
-        limits.check(f"bytes in {path.name}", n_bytes, limits.HISTOGRAM_BYTES)
+    with opened_arrays(path) as arrays:
         stored_ids = arrays["id"].astype(str) if "id" in arrays else None
         keys = [""] if "shape" in arrays and "format" in arrays else _modality_keys(arrays)
         histograms = {}
@@ -93,7 +93,7 @@ def _rows_by_id(path: Path, stored_ids: np.ndarray, ids: pd.Series) -> np.ndarra
 
 
 def _load(path: Path, key: str, rows: np.ndarray | None) -> sparse.csr_array:
-    with _opened(path) as arrays:
+    with opened_arrays(path) as arrays:
         if key in arrays:
             counts = _from_dense(path, key, arrays[key])
         elif key:

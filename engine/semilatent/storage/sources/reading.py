@@ -1,12 +1,14 @@
 """Telling which kind of source a path is."""
 
 from collections.abc import Iterable
+from os import PathLike
 from pathlib import Path
 
 from semilatent.errors import SemilatentError
 from semilatent.storage.manifest import MANIFEST
 from semilatent.storage.sources.attributes import read_class_attributes
 from semilatent.storage.sources.cells import TABLE_SUFFIXES
+from semilatent.storage.sources.embeddings import EMBEDDING_SUFFIXES, LONE_NAME, add_embeddings
 from semilatent.storage.sources.folders import is_media, is_system_file, read_file, read_folder
 from semilatent.storage.sources.histograms import read_histograms
 from semilatent.storage.sources.ldac import is_ldac, read_ldac
@@ -16,13 +18,24 @@ from semilatent.storage.sources.tables import read_item_table
 _CLASS_TABLE = "class_attributes"
 
 
-def read_source(path: Path, positives_only: bool = False, metadata: Iterable[str] = ()) -> Source:
+def read_source(
+    path: Path,
+    positives_only: bool = False,
+    metadata: Iterable[str] = (),
+    embeddings: str | PathLike[str] | None = None,
+) -> Source:
     """Read and check any source but a zip. No media is opened.
 
     `metadata` names the columns that a collection has as metadata, whatever they hold this time.
+    `embeddings` names a file to read in place of any that lies beside the source.
     """
     try:
-        return _read(path, positives_only, metadata)
+        source = _read(path, positives_only, metadata)
+        if embeddings is None:
+            _add_embeddings_beside(source, path)
+        else:
+            source.named_embeddings = add_embeddings(source, Path(embeddings).expanduser())
+        return source
     except FileNotFoundError as error:
         raise SemilatentError(f"{error.filename} does not exist.") from error
     except OSError as error:
@@ -55,6 +68,7 @@ def _read(path: Path, positives_only: bool, metadata: Iterable[str]) -> Source:
             ColumnReading(file.name, f"Not read. To use it, name it items{file.suffix}", [])
             for file in beside
             if file.suffix.lower() in TABLE_SUFFIXES and _CLASS_TABLE not in file.stem.lower()
+            if file.stem.lower() != LONE_NAME
         ]
     else:
         raise SemilatentError(
@@ -80,6 +94,19 @@ def _add_histograms(source: Source, beside: list[Path]) -> None:
         source.histograms = read_histograms(file, source.items["id"])
         names = list(source.histograms)
         source.columns.append(ColumnReading(file.name, "Ready-made histograms", names))
+
+
+def _add_embeddings_beside(source: Source, path: Path) -> None:
+    """Another table in the folder may be of other items than its embeddings.npz is."""
+    if path.is_file() and is_media(path.name):
+        return
+    beside = sorted((path if path.is_dir() else path.parent).iterdir())
+    own = _named(beside, f"{source.path.stem}.{LONE_NAME}", EMBEDDING_SUFFIXES)
+    if file := own or _named(beside, LONE_NAME, EMBEDDING_SUFFIXES):
+        is_other = source.path.stem.casefold() != "items" and _named(
+            beside, "items", TABLE_SUFFIXES
+        )
+        add_embeddings(source, file, must_match=bool(own) or not is_other)
 
 
 def _add_class_attributes(source: Source, beside: list[Path]) -> None:

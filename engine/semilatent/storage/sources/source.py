@@ -81,6 +81,8 @@ class Source:
     labels: GivenLabels
     columns: list[ColumnReading]
     histograms: dict[str, Histogram] = field(default_factory=dict)
+    embeddings: dict[str, np.ndarray] = field(default_factory=dict)  # (n_items, d), 0 where none
+    named_embeddings: list[str] = field(default_factory=list)  # From a file that the user named
 
 
 def item_frame(n_items: int, columns: Mapping[str, Any]) -> pd.DataFrame:
