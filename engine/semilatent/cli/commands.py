@@ -6,7 +6,13 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from semilatent.cli.output import print_fields, print_json, print_skipped, print_table, progress_bars
+from semilatent.cli.output import (
+    print_fields,
+    print_json,
+    print_skipped,
+    print_table,
+    progress_bars,
+)
 
 app = typer.Typer(
     help="Explore videos, images and sounds whose labels are few, incomplete or wrong.",
@@ -15,7 +21,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-AsJson = Annotated[bool, Option("--json", help="Print one JSON value, and nothing else, on stdout.")]
+AsJson = Annotated[
+    bool, Option("--json", help="Print one JSON value, and nothing else, on stdout.")
+]
 CollectionPath = Annotated[Path, Argument(metavar="COLLECTION", help="A collection's folder.")]
 RunPath = Annotated[Path, Argument(metavar="RUN", help="A run's folder, as `train` printed it.")]
 SourcePath = Annotated[Path, Argument(metavar="SOURCE", help="A folder, table, zip or media file.")]
@@ -97,7 +105,8 @@ def train(
     collection: CollectionPath,
     model: Annotated[str, Option(help="m2latm")] = "m2latm",
     attributes: Annotated[
-        str | None, Option(metavar="all|none|NAME,...", help="By default, those with enough examples.")
+        str | None,
+        Option(metavar="all|none|NAME,...", help="By default, those with enough examples."),
     ] = None,
     modalities: Modalities = None,
     topics: Annotated[
@@ -158,21 +167,39 @@ def surprises(
 
 
 @app.command()
-def predict(run: RunPath, source: SourcePath, as_json: AsJson = False) -> None:
+def predict(
+    run: RunPath,
+    source: SourcePath,
+    details: Annotated[
+        bool, Option("--details", help="Add each item's topics, surprise and nearest items.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
     """Give the class and attributes of new items."""
     from semilatent.workflows import predicting
 
     with progress_bars() as progress:
         found = predicting.predict(run, source, progress)
     print_skipped(found.skipped)
+    listed, keys = found.listing(), ["id", "class", "probability"]
+    if details:
+        from semilatent.workflows.inspecting import inspect
+
+        listed = [one | inspect(found, place).details() for place, one in enumerate(listed)]
     if as_json:
-        return print_json(found.listing())
-    keys = ("id", "class", "probability")
+        return print_json(listed)
     rows = (
         [*map(one.get, keys), [name for name, chance in one["attributes"].items() if chance > 0.5]]
-        for one in found.listing()
+        for one in listed
     )
-    return print_table([*keys, "likely attributes"], rows)
+    print_table([*keys, "likely attributes"], rows)
+    for one in listed if details else []:
+        print()
+        names = [topic["name"] for topic in one["topics"]]
+        nearest = [other["id"] for other in one["nearest"]]
+        fields = {key: one[key] for key in ("id", "surprise", "reasons")}
+        print_fields(fields | {"topics": names, "nearest": nearest})
+    return None
 
 
 @app.command()

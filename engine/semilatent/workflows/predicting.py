@@ -11,7 +11,7 @@ from semilatent.inference.corpus import best_layout, row_totals
 from semilatent.models.fitted import Reading
 from semilatent.progress import Progress, silent
 from semilatent.storage.run import Run
-from semilatent.workflows.encoding import encode_source
+from semilatent.workflows.encoding import EncodedItem, encode_source
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,7 @@ class Predictions:
     ids: list[str]
     reading: Reading
     skipped: list[dict[str, str]]  # id and reason
+    items: list[EncodedItem]  # as `ids`
 
     def listing(self) -> list[dict[str, Any]]:
         summary, answers = self.run.summary, self.reading.answers
@@ -52,4 +53,5 @@ def predict(
         first = "".join(f" {one['id']}: {one['reason']}" for one in skipped[:1])
         raise SemilatentError(f"Nothing in {source} can be predicted.{first}")
     counts = {name: best_layout(encoded.counts[name][has_words]) for name in run.modalities}
-    return Predictions(run, ids[has_words].tolist(), run.model.read(counts), skipped)
+    items = [encoded.items[row] for row in np.flatnonzero(has_words)]
+    return Predictions(run, ids[has_words].tolist(), run.model.read(counts), skipped, items)

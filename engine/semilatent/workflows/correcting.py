@@ -1,0 +1,188 @@
+"""Three queues of labels to put right, from a run and the labels as they are now."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from semilatent.analysis.label_queues import label_next, telling_topics, wrong_value_scores
+from semilatent.analysis.ranking import largest
+from semilatent.analysis.surprise import wrong_label_scores
+from semilatent.analysis.topics import Topic
+from semilatent.errors import SemilatentError
+from semilatent.parallel import serial_blas
+from semilatent.storage.run import Run
+from semilatent.workflows.browsing import ranked_surprises
+from semilatent.workflows.reviewing import current_names, decisions
+from semilatent.workflows.run_context import Present, embeddings, is_training
+from semilatent.workflows.word_places import clearest_first, peak, traces
+
+CLASSES, ATTRIBUTES, UNLABELLED = QUEUES = ("classes", "attributes", "unlabelled")
+SURPRISES = "surprises"  # as a queue's name, for skips
+SUSPECT_FROM = 0.5
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    queue: str
+    id: str
+    row: int
+    attribute: str | None  # None where it is about the class
+    given: str | bool | None  # None for unknown
+    suggested: str | bool | None  # None while fewer than two classes have examples
+    score: float  # from 0 to 1; for an unlabelled item, what it teaches against the first entry
+    why: str
+    is_test: bool
+
+
+@dataclass(frozen=True)
+class Queue:
+    entries: list[Suggestion]  # the first few
+    n_waiting: int  # in all
+    position: int  # of the labels, to pass as `seen` with a decision
+
+
+def queue(run: Run, name: str, count: int = 1) -> Queue:
+    """The head of one of the `QUEUES`. What anyone has decided or skipped is left out.
+
+    Call it again after each decision: the unlabelled queue learns from every new class.
+    """
+    if name not in QUEUES:
+        raise SemilatentError(f"There is no queue {name!r}. There are: {', '.join(QUEUES)}.")
+    present, rank = (
+        Present.of(run),
+        (_wrong_classes, _wrong_values, _unlabelled)[QUEUES.index(name)],
+    )
+    with serial_blas():
+        return Queue(*rank(present, max(count, 0)), present.position)
+
+
+def open_surprises(run: Run) -> pd.DataFrame:
+    """The rows of `run.items` that are surprising and still wait, the most surprising first."""
+    ranked = ranked_surprises(run)[0]
+    return ranked[~_settled(run, SURPRISES)[ranked.index]]
+
+
+def _settled(run: Run, name: str) -> np.ndarray:
+    """(n_items,) those skipped in a queue, marked as interesting, or given a class by a reviewer."""
+    made, target = (
+        decisions(run.collection),
+        run.collection.column_name(run.summary.settings.target),
+    )
+    is_column = (made["field"] == "column") & (made["attribute"] == target)
+    decided = made["field"] == "class" if target == "class" else is_column
+    skipped = (made["action"] == "skip") & (made["value"] == name)
+    interesting = (made["action"] == "interesting") & (name != UNLABELLED)
+    return np.isin(np.arange(len(run.items)), made["row"][decided | skipped | interesting])
+
+
+def _entry(run: Run, name: str, row: int, attribute: str | None, *rest: object) -> Suggestion:
+    items = run.collection.items
+    is_test = bool(items["split"].iat[row] == "test")
+    return Suggestion(name, items["id"].iat[row], int(row), attribute, *rest, is_test)  # type: ignore[arg-type,call-arg]
+
+
+def _wrong_classes(present: Present, count: int) -> tuple[list[Suggestion], int]:
+    run, table = present.run, present.class_chances()
+    chances, given = table.to_numpy(), table.columns.get_indexer(present.classes)
+    scores = wrong_label_scores(chances, given)
+    now = current_names(run, "class")
+    if len(now) == len(table.columns):  # The run's own, better, scores hold if nothing was merged.
+        same = run.items["class"].map(now).to_numpy(object) == present.classes
+        scores = np.where(same, run.findings.wrong_label_score, scores)
+    suspect = (scores > SUSPECT_FROM) & ~_settled(run, CLASSES)
+    suspect[suspect] = [chances[row].argmax() != given[row] for row in np.flatnonzero(suspect)]
+    entries = []
+    for row in largest(scores * suspect, count):
+        label, rival = present.classes[row], table.columns[chances[row].argmax()]
+        why = (
+            f"Judged without its label, it is {rival} with a chance of {chances[row].max():.0%}, "
+            f"and {label} with {chances[row, given[row]]:.0%}."
+        )
+        entries.append(_entry(run, CLASSES, row, None, label, rival, float(scores[row]), why))
+    return entries, int(suspect.sum())
+
+
+def _wrong_values(present: Present, count: int) -> tuple[list[Suggestion], int]:
+    run, table = present.run, present.attribute_chances()
+    columns = pd.Index(present.attribute_names, dtype=object).get_indexer(table.columns)
+    chances, values = table.to_numpy(), present.attributes[:, columns]
+    scores = wrong_value_scores(chances, values)
+    suspect = (scores > SUSPECT_FROM) & ~present.per_class[columns]
+    made = decisions(run.collection)
+    made = made[made["row"] < len(scores)]
+    skipped = (made["action"] == "skip") & (made["value"] == ATTRIBUTES)
+    whole = (made["action"] == "interesting") | (skipped & made["attribute"].isna())
+    suspect[made["row"][whole]] = False
+    made = made[(skipped | (made["field"] == "attribute")) & made["attribute"].isin(table.columns)]
+    suspect[made["row"], table.columns.get_indexer(made["attribute"])] = False
+    entries = []
+    for place in largest((scores * suspect).ravel(), count):
+        cell = row, column = divmod(place, len(columns))
+        name, given = table.columns[column], None if np.isnan(values[cell]) else bool(values[cell])
+        said = {None: "Nobody has said", True: "It is marked present", False: "It is marked absent"}
+        why = f"{said[given]}, but the detector gives {name} a chance of {chances[cell]:.0%}."
+        entries.append(
+            _entry(run, ATTRIBUTES, row, name, given, not given, float(scores[cell]), why)
+        )
+    return entries, int(suspect.sum())
+
+
+def _unlabelled(present: Present, count: int) -> tuple[list[Suggestion], int]:
+    run, training = present.run, is_training(present.run)
+    numbers, names = pd.factorize(present.classes)
+    askable = training & (numbers < 0) & ~_settled(run, UNLABELLED)
+    if not (count and askable.any()):
+        return [], int(askable.sum())
+    tables = list(embeddings(run).values())
+    embedding = np.hstack(tables) / len(tables) ** 0.5
+    found = label_next(embedding, np.where(training, numbers, -1), askable, count)
+    entries = []
+    for row, gain, guesses in zip(found.rows, found.gains, names[found.guesses], strict=True):
+        guess, why = None, "It is typical of many items that have no class."
+        if len(guesses):
+            guess = guesses[0]
+            why = f"It may be {guess} or {guesses[1]}, and its class would help to settle others."
+        entries.append(_entry(run, UNLABELLED, row, None, None, guess, float(gain), why))
+    return entries, int(askable.sum())
+
+
+@dataclass(frozen=True)
+class Pointer:
+    """Where to look or listen. `word_places.traces(run, topic, id)` draws it."""
+
+    topic: Topic | None
+    modality: str | None
+    moment: float | None  # seconds into the file; None for an image or bare histograms
+
+
+def evidence(run: Run, entry: Suggestion) -> Pointer:
+    """The topic that speaks for a suggestion, and when it is strongest in the item.
+
+    For an attribute that seems absent, that is where it comes closest to being there.
+    """
+    topic = _attribute_topic(run, entry) if entry.attribute else _class_topic(run, entry)
+    if topic is None:
+        return Pointer(None, None, None)
+    found = traces(run, topic, entry.id)
+    modalities = [trace.modality for trace in found] or clearest_first(run, topic)
+    return Pointer(topic, next(iter(modalities), None), peak(found))
+
+
+def _attribute_topic(run: Run, entry: Suggestion) -> Topic | None:
+    now = current_names(run, "attribute")
+    own = (t for t in run.topics if t.kind == "attribute" and now[t.name] == entry.attribute)
+    return max(own, key=lambda topic: run.weights(topic)[entry.row], default=None)
+
+
+def _class_topic(run: Run, entry: Suggestion) -> Topic | None:
+    """The topic that tells most for the suggested class, or else the item's strongest."""
+    found, weights = run.findings, run.findings.weights[entry.row]
+    names = enumerate(current_names(run, "class").values())
+    numbers: dict[object, int] = {name: number for number, name in names if name is not None}
+    shows = np.array([bool(topic.modalities) for topic in run.topics])
+    merits = [weights]
+    if entry.suggested in numbers:
+        pair = numbers[entry.suggested], numbers.get(entry.given)
+        merits.insert(0, telling_topics(found.expectations, weights, *pair))
+    return next((run.topics[best] for one in merits for best in largest(one * shows, 1)), None)
