@@ -18,14 +18,14 @@ from tests.dashboard.driving import cell_position, chromium, link, open_tab, ser
 
 ROUNDS = 4
 _TIMER = """selector => {
-    const found = () => [...document.querySelectorAll("section, [role=dialog]")]
-        .flatMap(part => [part, ...[...part.querySelectorAll("[data-testid^=stBidiComponent] *, "
-            + "[data-testid^=stBidiComponent]")].map(host => host.shadowRoot).filter(Boolean)])
+    const found = () => [...document.querySelectorAll("div")]
+        .flatMap(host => host.shadowRoot ?? []).concat(document)
         .flatMap(root => [...root.querySelectorAll(selector)]);
     const old = new Set(found());
-    window.answered = new Promise(resolve => addEventListener("pointerdown", ({timeStamp}) => {
+    window.answered = new Promise((resolve, fail) => addEventListener("pointerdown", press => {
+        setTimeout(() => fail(new Error(`No new ${selector} within 20 s`)), 20000);
         const look = () => found().some(element => !old.has(element))
-            ? setTimeout(() => resolve(performance.now() - timeStamp))
+            ? setTimeout(() => resolve(performance.now() - press.timeStamp))
             : requestAnimationFrame(look);
         look();
     }, {once: true, capture: true}));
@@ -35,17 +35,21 @@ _TIMER = """selector => {
 def _steps(page: Page, turn: int) -> Iterator[tuple[str, Locator | list[float], str]]:
     """A name, what to click, and a selector for what must newly appear."""
     yield "To Ontology and training", link(page, "Ontology"), ".checklist, .empty"
-    yield "Compare runs", page.get_by_role("tab", name="Compare runs"), ".heatmaplayer image"
+    yield (
+        "Compare runs",
+        page.get_by_role("tab", name="Compare runs"),
+        "[data-testid=stMain] .hm image",
+    )
     yield "Back to the attributes", page.get_by_role("tab", name="Train"), ".checklist, .empty"
     yield "To Topics", link(page, "Topics"), ".topic"
     yield "Open a topic", page.locator(".topic .name").nth(turn), ".split"
-    yield "Another of its items", page.locator("[role=button][title]:has(.lines)").nth(2), ".split"
+    yield "Another of its items", page.locator(".grid > [role=button]").nth(2), ".split"
     yield "The next topic", page.get_by_role("button", name="Next"), ".split"
     yield "To Modalities", link(page, "Modalities"), "table, .empty"
-    yield "To Similarity", link(page, "Similarity"), ".heatmaplayer image"
-    yield "A cell of the matrix", cell_position(page, turn, turn), ".pair"
+    yield "To Similarity", link(page, "Similarity"), "[data-testid=stMain] .hm image"
+    yield "A cell of the matrix", cell_position(page, turn + 1, turn + 1), ".pair"
     yield "To Surprises", link(page, "Surprises"), ".surprise"
-    yield "Play a surprise", page.locator(".surprise").nth(turn), ".player, .stack:not(.card *)"
+    yield "Play a surprise", page.locator(".surprise").nth(turn), ".player, .root > .stack"
     page.keyboard.press("Escape")
     yield "To Collections", link(page, "Collections"), ".collection"
     yield "The next page of items", page.get_by_role("button", name="Next page"), ".grid"
@@ -58,7 +62,6 @@ def measure(page: Page) -> dict[str, list[float]]:
         for name, target, selector in _steps(page, turn):
             page.evaluate(_TIMER, selector)
             page.mouse.click(*target) if isinstance(target, list) else target.click()
-            page.wait_for_function("window.answered")
             seconds[name].append(page.evaluate("window.answered") / 1000)
             settle(page)
             page.wait_for_timeout(500)

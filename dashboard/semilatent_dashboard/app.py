@@ -69,6 +69,7 @@ def main(workspace: Workspace) -> None:
                 context.fault = str(error)
         job_panel(workspace.jobs)
     current.run()
+    frame.preload_charts()
 
 
 def _choose(context: Context) -> None:

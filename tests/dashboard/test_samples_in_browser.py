@@ -112,7 +112,7 @@ def test_the_chosen_run_follows_from_page_to_page(page, url, runs):
     expect(page.locator(".js-plotly-plot .bars").first).to_be_attached()
     go(page, "Ontology and training")
     tab(page, "Compare runs")
-    expect(page.locator(".js-plotly-plot")).to_have_count(2)
+    expect(page.get_by_test_id("stMain").locator(".js-plotly-plot")).to_have_count(2)
     for run in runs:
         expect(page.locator("tr", has_text="Classes right").first).to_contain_text(
             f"{run.metrics['accuracy']:.1%}"
@@ -125,7 +125,7 @@ def test_a_clicked_cell_shows_its_two_topics(page, url, runs):
     for view, other, kinds in (("Within", runs[1], own), ("Between", runs[0], ("discovered",))):
         tab(page, view)
         matrix = similarity(other, runs[1], row_kinds=kinds, column_kinds=own)
-        expect(page.locator(".st-key-matrix .ytick")).to_have_count(len(matrix.rows))
+        expect(page.locator(".st-key-matrix g.ytick")).to_have_count(len(matrix.rows))
         for row, column in ((2, 5), (6, 1)):
             page.wait_for_timeout(500)  # Plotly takes two quick clicks for a double click.
             page.mouse.click(*cell_position(page, row, column), delay=50)

@@ -44,3 +44,11 @@ class Pager:
 
 def chart(figure: go.Figure, key: str, description: str) -> None:
     st.plotly_chart(figure, key=key, config={"displayModeBar": False}, alt=description)
+
+
+def preload_charts() -> None:
+    """Draw one chart out of sight, so that Plotly has loaded before a page needs it."""
+    if not st.session_state.get("charts-loaded"):
+        st.session_state["charts-loaded"] = True
+        with st.sidebar.container(key="preload"):
+            chart(go.Figure(go.Heatmap(z=[[0]]), {"height": 100}), "preloaded", "Nothing")

@@ -90,7 +90,11 @@ def _preview(source: str) -> SourcePreview:
 
 def _understood(preview: SourcePreview) -> list[Block | None]:
     rows = [
-        row(text(column.name, "name"), column.role, box("wrap", *map(badge, column.examples)))
+        row(
+            text(column.name, "name"),
+            column.role,
+            box("wrap.examples", *map(badge, column.examples)),
+        )
         for column in preview.columns[:_MOST_COLUMNS]
     ]
     missing = f"{count(preview.n_missing_files, 'file')} not found, such as "

@@ -66,7 +66,11 @@ def topic_card(run: Run, topic_id: str) -> Block:
     topic = run.topic(topic_id)
     items = run.top_items(topic, _CARD_ITEMS)
     posters = [poster(run.collection, item) for item in items]
-    names = box("lines", *(text(item, "label") for item in items))
+    classes = run.items["class"].take(run.collection.rows_of(items))
+    pairs = zip(items, classes, strict=True)
+    names = box(
+        "lines", *(text(f"{item} · {given or 'no class'}", "label") for item, given in pairs)
+    )
     modalities = clearest_first(run, topic)
     shown, rest = modalities[:_CARD_MODALITIES], modalities[_CARD_MODALITIES:]
     words = [

@@ -7,7 +7,17 @@ from semilatent.figures.style import modality_look
 from semilatent.storage.run import runs_in
 from semilatent.workflows.browsing import Catalogue
 from semilatent_dashboard.components import frame
-from semilatent_dashboard.components.blocks import Block, box, draw, empty, grid, row, table, text
+from semilatent_dashboard.components.blocks import (
+    Block,
+    badge,
+    box,
+    draw,
+    empty,
+    grid,
+    row,
+    table,
+    text,
+)
 from semilatent_dashboard.components.importing import import_form
 from semilatent_dashboard.components.items import item_facts, item_grid, player, poster
 from semilatent_dashboard.components.jobs import watch
@@ -69,12 +79,12 @@ def _card(workspace: Workspace, name: str, is_chosen: bool) -> Block:
             action={"collection": name},
         )
     ids = collection.items["id"]
-    posters = (poster(collection, item) for item in ids[:: max(1, len(ids) // 6)][:6])
+    posters = [poster(collection, item) for item in ids[:: max(1, len(ids) // 6)][:6]]
     facts = f"{count(len(ids), 'item')} · {count(len(runs_in(collection)), 'run')}"
     return box(
         "card.collection" + ".chosen" * is_chosen,
         box("lines", text(name, "name"), text(facts, "label")),
-        box("even", *posters),
+        box("even", *posters) if any(posters) else badge("No media", sign="bar_chart"),
         help=", ".join(modality_look(modality).name for modality in collection.modalities),
         action={"collection": name},
     )

@@ -1,5 +1,6 @@
 """Confusion and similarity matrices. Cells sit at whole numbers: x is the column and y the row."""
 
+import html
 from collections.abc import Sequence
 from typing import Any
 
@@ -36,7 +37,8 @@ def similarity_figure(
     """Cosines between topics. A gap is for two that show in no common modality."""
     left, bottom = ([_label(topic) for topic in topics] for topics in (rows, columns))
     figure = _matrix(values, left, bottom, "Similarity %{z:.2f}", row_title, column_title)
-    return figure.update_layout(height=int(np.clip(170 + 13 * len(rows), 560, 760)))
+    height = int(np.clip(170 + 13 * len(rows), 560, 760))
+    return figure.update_layout(height=height, margin_r=56)
 
 
 def _label(topic: Topic) -> str:
@@ -57,7 +59,7 @@ def _matrix(
         ygap=int(len(rows) <= _MOST_TICKS),
         hovertext=np.add.outer(np.array(rows, object) + "<br>", columns) if named else None,
         hovertemplate=f"{'%{hovertext}<br>' * named}{hover}<extra></extra>",
-        colorbar={"thickness": 8, "len": 0.5, "outlinewidth": 0},
+        colorbar={"thickness": 8, "len": 0.5, "xpad": 4, "outlinewidth": 0},
     )
     layout = {
         "yaxis": {**_axis(rows, titles[0], _MOST_TICKS), "autorange": "reversed"},
@@ -65,10 +67,16 @@ def _matrix(
             **_axis(columns, titles[1], _MOST_TICKS // 2),
             "tickangle": -45 if len(columns) < 16 else -90,
         },
-        "margin": {"l": 0, "r": 0, "t": 4, "b": 0},
+        "margin": {"l": _room(rows, titles[0]), "r": 8, "t": 4, "b": _room(columns, titles[1])},
         "plot_bgcolor": "rgba(0,0,0,0)",
     }
     return go.Figure(heatmap, layout)
+
+
+def _room(labels: list[str], title: str) -> int:
+    """Pixels for an axis. Plotly's own fitting draws the whole figure several times."""
+    longest = max((len(html.unescape(label.rpartition(">")[2])) for label in labels), default=0)
+    return 22 + round(6.2 * longest) + 26 * bool(title)
 
 
 def _axis(labels: list[str], title: str, most: int) -> dict[str, Any]:
@@ -81,5 +89,5 @@ def _axis(labels: list[str], title: str, most: int) -> dict[str, Any]:
         "showgrid": False,
         "zeroline": False,
         "fixedrange": True,
-        "automargin": True,
+        "automargin": False,
     }

@@ -4,8 +4,8 @@ The colours read on light and dark alike, and are never shown without the name o
 """
 
 import colorsys
+import hashlib
 import html
-import zlib
 from dataclasses import dataclass
 
 from semilatent.features.modalities import sense_of
@@ -60,14 +60,16 @@ def modality_look(name: str) -> Look:
     """A ready-made histogram keeps its own name, from which its colour is made."""
     if name.lower() in _MODALITIES:
         return _MODALITIES[name.lower()]
-    shades = colorsys.hls_to_rgb(zlib.crc32(name.encode()) % 360 / 360, 0.47, 0.58)
+    shades = colorsys.hls_to_rgb(hashlib.sha256(name.encode()).digest()[0] / 256, 0.47, 0.58)
     colour = "#" + "".join(f"{round(255 * shade):02x}" for shade in shades)
     return Look(name, colour, "bar_chart", "A ready-made histogram")
 
 
 def how_it_shows(modalities: list[str]) -> str:
     """Such as "Is seen and moves"."""
-    ways = dict.fromkeys(_SENSES.get(sense_of(name), f"shows in {name}") for name in modalities)
+    ways = [*dict.fromkeys(_SENSES[s] for name in modalities if (s := sense_of(name)) in _SENSES)]
+    if others := [name for name in modalities if sense_of(name) not in _SENSES]:
+        ways.append(f"shows in {', '.join(others)}")
     *first, last = ways or ["shows in no modality"]
     phrase = f"{', '.join(first)} and {last}" if first else last
     return phrase[0].upper() + phrase[1:]
