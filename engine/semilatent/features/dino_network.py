@@ -54,7 +54,7 @@ def _folder() -> Path:
     try:
         hf_hub_download(MODEL, "config.json", revision=REVISION)
         return Path(hf_hub_download(MODEL, "model.safetensors", revision=REVISION)).parent
-    except (OSError, RuntimeError) as error:
+    except Exception as error:  # The client passes on the errors of several transports.
         raise SemilatentError(
             f"The model {MODEL} (90 MB) cannot be fetched from Hugging Face "
             f"({type(error).__name__}). Go online once, or choose modalities without dino."
