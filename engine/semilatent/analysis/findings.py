@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from semilatent.analysis.association import Association, associate
+from semilatent.analysis.label_checks import second_opinion
 from semilatent.analysis.matching import match_topics
 from semilatent.analysis.surprise import Expectations, estimated_classes, wrong_label_scores
 from semilatent.analysis.topics import Topic, name_topics
@@ -41,6 +42,7 @@ def analyse(
     class_names: list[str],
     rng: np.random.Generator,
     progress: Progress,
+    trained: np.ndarray,
 ) -> tuple[list[Topic], Findings]:
     layout, shares, modalities = model.layout, reading.shares, np.array(list(counts))
     progress("Analysing", 0, 3)
@@ -71,7 +73,7 @@ def analyse(
         probabilities.astype(np.float32),
         estimated,
         *expectations.judge(weights, estimated),
-        wrong_label_scores(probabilities, known.classes),
+        wrong_label_scores(second_opinion(counts, known, probabilities, trained), known.classes),
         expectations,
         of_attributes,
         np.column_stack([used[layout.attributes] for used in words.values()]),

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg
 
+from semilatent.analysis.ranking import known_mean
 from semilatent.analysis.surprise import Expectations
 from semilatent.analysis.teaching import most_instructive, shortlist
 from semilatent.models.kernel import choose_landmarks
 
 UNKNOWN_COUNTS = 0.75  # a value that nobody gave matters less than one that is given and wrong
+FAR = 5.0
 PENALTY = 0.5
 DOUBT_WIDTH = 0.1  # the lead of the best class, from 0 to 1, at which doubt has fallen to 1/e
 MOST_LABELLED = 3000
@@ -19,10 +21,17 @@ def wrong_value_scores(chances: np.ndarray, values: np.ndarray) -> np.ndarray:
     """(n_items, n_attributes) from 0 to 1: how strongly the detectors contradict each value.
 
     A weak detector gives a rare attribute a low chance everywhere. So a present one is in doubt
-    only where the item looks less like it than the average item does.
+    only if its chance is far below that of others which are present, or could be the noise alone:
+    the rate of present values among the items that look least like it.
     """
-    scores = np.where(np.isnan(values), UNKNOWN_COUNTS * chances, np.abs(values - chances))
-    return np.where((values >= 0.5) & (chances > chances.mean(axis=0)), 0, scores)
+    present, unknown = values >= 0.5, np.isnan(values)
+    scores = np.where(unknown, UNKNOWN_COUNTS * chances, np.abs(values - chances))
+    if not scores.size:
+        return scores
+    unlike = ~unknown & (chances <= np.median(chances, axis=0))
+    noise = np.median((present & unlike).sum(axis=0) / np.maximum(unlike.sum(axis=0), 1))
+    usual = known_mean(np.where(present, chances, np.nan))
+    return np.where(present & (chances > np.maximum(FAR * noise, usual / FAR)), 0, scores)
 
 
 def telling_topics(

@@ -96,8 +96,8 @@ def estimated_classes(probabilities: np.ndarray, classes: np.ndarray) -> np.ndar
 
 
 def wrong_label_scores(probabilities: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    """From 0 to 1: the best other class's share against the given one. NaN for class −1."""
+    """From 0 to 1: the average other class's share against the given one. NaN for class −1."""
     is_given = classes[:, None] == np.arange(probabilities.shape[1])
-    rival = np.where(is_given, 0, probabilities).max(axis=1, initial=0)
+    rival = np.where(is_given, 0, probabilities).sum(axis=1) / max(probabilities.shape[1] - 1, 1)
     own = (probabilities * is_given).sum(axis=1)
     return np.where(classes >= 0, rival / np.maximum(rival + own, 1e-300), np.nan)

@@ -10,7 +10,7 @@ from semilatent.storage.collection import Collection, Labels
 from semilatent.storage.run import Run
 from semilatent.workflows.comparing import Similarity
 
-LIKELY_WRONG = 0.8  # The score at which another class is four times as likely as the given one
+LIKELY_WRONG = 0.8  # The score at which the average other class is four times as likely
 _MOST_VALUES = 200  # In a column that is offered as a filter
 
 

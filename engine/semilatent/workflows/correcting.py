@@ -64,7 +64,7 @@ def open_surprises(run: Run) -> pd.DataFrame:
 
 
 def _settled(run: Run, name: str) -> np.ndarray:
-    """(n_items,) those skipped in a queue, marked as interesting, or given a class by a reviewer."""
+    """(n_items,) those skipped in a queue, marked interesting, or given a class by a reviewer."""
     made, target = (
         decisions(run.collection),
         run.collection.column_name(run.summary.settings.target),

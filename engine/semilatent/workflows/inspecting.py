@@ -1,4 +1,4 @@
-"""All that a run can say about one new item: what it is, what is in it and when, what is like it."""
+"""What a run says about one new item: what it is, what is in it and when, and what is like it."""
 
 from dataclasses import dataclass
 from typing import Any

@@ -43,7 +43,7 @@ def next_round(
     topic_ids = [topic_ids] if isinstance(topic_ids, str) else topic_ids
     if not topic_ids or count < 1:
         raise SemilatentError("Promotion needs at least one topic, and one item to ask about.")
-    learner, training = _learner(run, tuple(sorted(set(topic_ids)))), is_training(run)
+    learner, training = learner_for(run, tuple(sorted(set(topic_ids)))), is_training(run)
     given = np.full(len(run.collection.items), np.nan)
     given[run.collection.rows_of(answers)] = list(answers.values())
     given = np.where(training, given[: len(training)], np.nan)
@@ -70,9 +70,10 @@ def answers_so_far(run: Run, attribute: str) -> dict[str, bool]:
 
 
 @lru_cache(maxsize=2)
-def _learner(run: Run, topic_ids: tuple[str, ...]) -> Learner:
+def learner_for(run: Run, topic_ids: tuple[str, ...]) -> Learner:
+    """With no topic, it starts from nothing."""
     topics = [run.topic(topic_id) for topic_id in topic_ids]
-    weights = np.array([run.weights(topic) for topic in topics])
+    weights = np.array([run.weights(topic) for topic in topics]).reshape(-1, len(run.items))
     together = np.where(np.isnan(weights).all(axis=0), np.nan, known_mean(weights))
     shown = {modality for topic in topics for modality in topic.modalities}
     words = [

@@ -137,7 +137,7 @@ def train(
         fitted, rng = main.model.fitted_, np.random.default_rng(settings.seed)
         names = main.attributes, main.classes
         topics, found = analyse(
-            fitted, main.reading, trainer.counts, main.known, *names, rng, progress
+            fitted, main.reading, trainer.counts, main.known, *names, rng, progress, trained
         )
     progress("Saving", 0, 1)
     table = pd.concat(tables).groupby(level=0).sum()
