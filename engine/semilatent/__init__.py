@@ -9,13 +9,16 @@ from typing import Any
 _HOMES = {
     "Collection": "storage.collection",
     "M2LATM": "models.m2latm",
+    "Reviewer": "workflows.reviewing",
     "Run": "storage.run",
     "SemilatentError": "errors",
     "Settings": "storage.run",
+    "export": "workflows.exporting",
     "export_labels": "workflows.exporting",
     "import_source": "workflows.importing",
     "predict": "workflows.predicting",
     "train": "workflows.training",
+    "write_report": "workflows.reporting",
 }
 
 __all__ = list(_HOMES)

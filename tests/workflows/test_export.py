@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from semilatent.errors import SemilatentError
 from semilatent.storage.collection import Collection
-from semilatent.workflows.exporting import export_labels, labels_csv
+from semilatent.workflows.exporting import export_bytes, export_labels
 from semilatent.workflows.importing import import_source
 from tests.storage.helpers import content_of, sound_folders, write_table
 
@@ -54,15 +54,15 @@ def test_histograms_and_class_attributes(tmp_path):
     np.savez(source / "counts.npz", sift=np.arange(6).reshape(3, 2) / 2)
     rows = round_trip(source, tmp_path, tmp_path / "out" / "items.csv")
     assert [row["attr:furry"] for row in rows] == ["1", "0", ""]
-    assert labels_csv(Collection(tmp_path / "made")) == (tmp_path / "out/items.csv").read_bytes()
+    assert export_bytes(tmp_path / "made", "csv") == (tmp_path / "out/items.csv").read_bytes()
     import_source(write_table(tmp_path / "out", "id\nc\na"), tmp_path / "sorted")
     assert Collection(tmp_path / "sorted").counts("sift").toarray().tolist() == [[2, 2.5], [0, 0.5]]
 
 
-def test_only_csv_is_written(tmp_path):
+def test_another_format_is_refused(tmp_path):
     import_source(write_table(tmp_path, "id,text\na,boat"), tmp_path / "made")
     with pytest.raises(SemilatentError, match=r"end in \.csv"):
-        export_labels(tmp_path / "made", tmp_path / "labels.xlsx")
+        export_labels(tmp_path / "made", tmp_path / "labels.json")
 
 
 CELL = st.text("'=+-@\",;\t\n 0aé", max_size=4).map(lambda text: text + "z")

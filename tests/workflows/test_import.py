@@ -187,7 +187,7 @@ def test_an_import_killed_while_saving_leaves_the_collection_as_it_was(sounds, t
     write_sound(sounds / "wind" / "new.wav", 100)
     script = (
         "import os, sys; from semilatent.workflows import importing;"
-        "importing.Manifest.write = lambda *_: os._exit(9); importing.import_source(*sys.argv[1:])"
+        "importing.append_import = lambda *_: os._exit(9); importing.import_source(*sys.argv[1:])"
     )
     assert subprocess.call([sys.executable, "-c", script, sounds, tmp_path / "made"]) == 9
     assert content_of(Collection(tmp_path / "made")) == before

@@ -78,11 +78,25 @@ def import_(
     language: Annotated[
         str | None, Option(metavar="NAME", help="Of the text. By default, told from the text.")
     ] = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="List the new items and changed labels, and stop.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Make a collection from a source, or add what is new to one."""
-    from semilatent.workflows.importing import import_source
+    from semilatent.cli.differences import print_differences
+    from semilatent.workflows.importing import Differences, import_source, label_differences
 
+    if dry_run:
+        with progress_bars() as progress:
+            found = label_differences(
+                source, collection, positives_only, progress, embeddings=embeddings
+            )
+        if as_json:
+            return print_json(found.listing())
+        print_skipped(found.skipped)
+        return print_differences(found, applied=False)
+    changes: list[Differences] = []
     with progress_bars() as progress:
         totals = import_source(
             source,
@@ -92,7 +106,10 @@ def import_(
             progress,
             embeddings=embeddings,
             language=language,
+            on_differences=changes.append,
         )
+    for found in changes:
+        print_differences(found, applied=True)
     if as_json:
         return print_json(totals)
     print_skipped(totals["skipped"])
@@ -205,11 +222,31 @@ def predict(
 @app.command()
 def export(
     collection: CollectionPath,
-    file: Annotated[Path, Argument(metavar="FILE.csv")],
+    file: Annotated[Path, Argument(metavar="FILE", help="Ends in .csv, .xlsx or .parquet.")],
+    what: Annotated[
+        str, Option(metavar="labels|topics|profiles|predictions|decisions", help="Which table.")
+    ] = "labels",
+    run: Annotated[
+        str | None, Option("--run", metavar="RUN", help="A name or folder. By default, the newest.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Write the current labels as a table that imports again."""
-    from semilatent.workflows.exporting import export_labels
+    """Write the labels as a table that imports again, or write reviews or results."""
+    from semilatent.workflows import exporting
 
-    export_labels(collection, file)
+    exporting.export(collection, file, what, run)
+    (print_json if as_json else print_fields)({"file": str(file)})
+
+
+@app.command()
+def report(
+    run: RunPath,
+    file: Annotated[Path, Argument(metavar="FILE.html")],
+    as_json: AsJson = False,
+) -> None:
+    """Write a run as one web page, with its pictures and sounds, that opens offline."""
+    from semilatent.workflows.reporting import write_report
+
+    with progress_bars() as progress:
+        write_report(run, file, progress)
     (print_json if as_json else print_fields)({"file": str(file)})

@@ -129,7 +129,7 @@ class Changes:
             fresh &= self._from_files(term, files) == UNKNOWN
         if complete.any() and asked and (fresh.any() or asked != ledger.listed):
             self._add(Entry("ask", "attribute", rows[fresh], sorted(asked), 0))
-        wanted, now = self._wanted(asked), LabelState(ledger)
+        wanted, now = self._wanted(asked if complete.any() else set()), LabelState(ledger)
         alone = self._alone(wanted)
         for term, values in wanted.items():
             changed = values != self._from_files(term, files)

@@ -15,16 +15,14 @@ _WAITING = "manifest-{}.json"
 def append_import(
     log: LabelLog,
     folder: Path,
-    manifest: Manifest | None,
+    manifest: Manifest,
     batch: Batch,
     terms: list[Term],
     entries: list[Entry],
 ) -> None:
     """Put the new manifest aside, and name it in the batch. The log's commit decides for both."""
-    token = None
-    if manifest is not None:
-        token = uuid.uuid4().hex
-        write_json(folder / UNFINISHED / _WAITING.format(token), asdict(manifest))
+    token = uuid.uuid4().hex
+    write_json(folder / UNFINISHED / _WAITING.format(token), asdict(manifest))
     log.append(batch._replace(note=token), terms, entries)
 
 

@@ -142,6 +142,10 @@ class LabelLog:
         )
         return position
 
+    def copy_to(self, path: Path) -> None:
+        with closing(sqlite3.connect(path)) as copy:
+            self._connection.backup(copy)
+
     def subsets(self) -> dict[str, list[int]]:
         rows = self._connection.execute("SELECT name, terms FROM subsets ORDER BY name")
         return {name: json.loads(terms) for name, terms in rows}
@@ -169,6 +173,11 @@ def create_log(collection: Path) -> None:
         connection.executescript(_SCHEMA)
         if LabelLog(connection).position():  # Its rows are those of items that are gone.
             raise SemilatentError(f"{collection} is damaged: it has labels and no list of items.")
+
+
+def copy_log(collection: Path, destination: Path) -> None:
+    with read_log(collection) as log, _saving(destination):
+        log.copy_to(destination / LOG)
 
 
 @contextmanager

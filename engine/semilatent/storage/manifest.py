@@ -62,7 +62,7 @@ class Modality:
 
 @dataclass(frozen=True)
 class Root:
-    """A folder of media, known by two paths so that either it or the collection may move."""
+    """A folder of media or a source's file, known by two paths so that either it or the collection may move."""
 
     absolute: str | None  # None for a folder within the collection
     relative: str | None  # From the collection; None on another drive
@@ -88,6 +88,7 @@ class Manifest:
     word_shards: dict[str, list[str]] = field(default_factory=dict)  # By codebook version
     media_shards: list[str] = field(default_factory=list)
     skipped: list[dict[str, str]] = field(default_factory=list)  # id, reason, source
+    sources: list[Root] = field(default_factory=list)  # The files that export must spare
     retired: list[Modality] = field(default_factory=list)  # Replaced, and kept for earlier runs
 
     @classmethod
@@ -101,6 +102,7 @@ class Manifest:
                 stored["word_shards"],
                 stored["media_shards"],
                 stored["skipped"],
+                [Root(**root) for root in stored.get("sources", [])],
                 [Modality(**entry) for entry in stored.get("retired", [])],
             )
 

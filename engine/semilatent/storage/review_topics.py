@@ -1,13 +1,14 @@
 """What reviewers have said about the topics of each run."""
 
-from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from semilatent.errors import SemilatentError
 from semilatent.storage.collection import Collection
 from semilatent.storage.label_ledger import NO_ROW, Ledger, Statement
 from semilatent.storage.review_opinions import opinions, plain
-from semilatent.storage.run import RUNS, SUMMARY, Run
+from semilatent.storage.run import RUNS, Run, runs_in
 
 VERDICTS = ("meaningful", "mixed", "junk")
 ASPECTS = ("verdict", "name", "note", "merged_into", "hidden", "promoted")
@@ -91,12 +92,22 @@ def topic_reviews(collection: Collection, run_name: Run | str) -> dict[str, Topi
         return reviews_in(ledger, run)
 
 
+def stored_topics(collection: Collection, ledger: Ledger) -> dict[int, str]:
+    """The terms of the reviewed topics whose runs are still there, the newest run's first."""
+    terms, found = ledger.ontology.live("topic"), {}
+    names = {topic_of(term.name)[0] for term in terms}
+    for path in runs_in(collection):
+        if path.name in names:
+            with suppress(SemilatentError):  # A damaged run hides no other's reviews.
+                run = Run(path)
+                own = {topic_term(run, topic.id) for topic in run.topics}
+                found |= {term.number: term.name for term in terms if term.name in own}
+    return found
+
+
 def reviewed_runs(collection: Collection) -> list[str]:
     """The names of the runs that have reviews, the newest first."""
-    names: dict[str, bool] = defaultdict(bool)
     with collection.ledger() as ledger:
-        for term in ledger.ontology.live("topic"):
-            names[topic_of(term.name)[0]] |= bool(_review(ledger, term.number))
-    there = (n for n in names if names[n] and (collection.path / RUNS / n / SUMMARY).is_file())
-    found = (name for name in there if topic_reviews(collection, name))
-    return sorted(found, key=lambda name: (len(name), name), reverse=True)
+        topics = stored_topics(collection, ledger).items()
+        names = [topic_of(name)[0] for term, name in topics if _review(ledger, term)]
+    return list(dict.fromkeys(names))

@@ -1,146 +1,168 @@
-"""A collection's current labels, as a table that imports again."""
+"""Labels, reviews and results as CSV, xlsx or Parquet: to a file, or as bytes for a download."""
 
-import csv
-import io
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from semilatent.errors import SemilatentError
 from semilatent.storage.collection import Collection
 from semilatent.storage.files import replacing
-from semilatent.storage.labels import UNKNOWN, LabelState
-from semilatent.storage.names import escape_formula, keyword
-from semilatent.storage.sources.attributes import is_attribute, split_prefix
-from semilatent.storage.sources.cells import KNOWN_COLUMNS, mapped
-from semilatent.storage.sources.spans import format_time
+from semilatent.storage.names import escape_formula, tidy, unescape_formula
+from semilatent.storage.run import RUNS, Run, runs_in
+from semilatent.storage.sources.cells import read_text
+from semilatent.storage.table_files import SUFFIXES, checked_suffix, table_bytes
+from semilatent.workflows.exporting_labels import (
+    class_table,
+    embedding_arrays,
+    histogram_arrays,
+    item_table,
+)
+from semilatent.workflows.exporting_results import predictions_table, profiles_table, topics_table
+from semilatent.workflows.predicting import Predictions
+from semilatent.workflows.reviewing import history
 
-_CELLS = np.array(["0", "1", ""], object)  # An unknown value, -1, picks the last.
+__all__ = [
+    "SUFFIXES",
+    "WHAT",
+    "export",
+    "export_bytes",
+    "export_labels",
+    "export_table",
+    "import_subset",
+    "subset_list",
+]
+
+WHAT = ("labels", "topics", "profiles", "predictions", "decisions")
+
+Place = str | PathLike[str]
+Results = Run | Predictions | Place | None
 
 
-def export_labels(
-    collection: Collection | str | PathLike[str], destination: str | PathLike[str]
+def _opened(collection: Collection | Place) -> Collection:
+    return collection if isinstance(collection, Collection) else Collection(collection)
+
+
+def _results(collection: Collection, run: Results) -> Run | Predictions:
+    if isinstance(run, Run | Predictions):
+        return run
+    if run is None:
+        if not (runs := runs_in(collection)):
+            raise SemilatentError(f"{collection.name} has no run yet: train it first.")
+        return Run(runs[0])
+    named = collection.path / RUNS / run
+    opened = Run(named if named.is_dir() else run)
+    if opened.path.parents[1] != collection.path:
+        raise SemilatentError(f"{run} is not a run of {collection.name}.")
+    return opened
+
+
+def export_table(
+    collection: Collection | Place, what: str = "labels", run: Results = None
+) -> pd.DataFrame:
+    """One of WHAT. `run` is a run, its name or folder, or `Predictions`; by default the newest."""
+    collection = _opened(collection)
+    if what not in WHAT:
+        raise SemilatentError(f"There is no export {what!r}. There are: {', '.join(WHAT)}.")
+    if what in ("labels", "decisions") and run is not None:
+        raise SemilatentError(f"The {what} are the collection's, and take no run.")
+    if what == "labels":
+        return item_table(collection, collection.label_state(), None)
+    if what == "decisions":
+        table = history(collection).iloc[::-1].reset_index(drop=True)
+        return table.assign(value=[None if one is None else str(one) for one in table["value"]])
+    found = _results(collection, run)
+    if what == "topics":
+        return topics_table(found if isinstance(found, Run) else found.run)
+    return profiles_table(found) if what == "profiles" else predictions_table(found)
+
+
+def export_bytes(
+    collection: Collection | Place, suffix: str, what: str = "labels", run: Results = None
+) -> bytes:
+    """The table alone, in one of SUFFIXES. Labels give each file's full path."""
+    return table_bytes(export_table(collection, what, run), suffix)
+
+
+def export(
+    collection: Collection | Place, destination: Place, what: str = "labels", run: Results = None
 ) -> list[Path]:
-    """Write NAME.csv, and return the files written.
+    """Write the table in the format that the suffix names, and return the files written."""
+    collection, path = _opened(collection), Path(destination).expanduser().resolve()
+    suffix = checked_suffix(path.name)
+    if what == "labels" and run is None:
+        return export_labels(collection, path)
+    with writing(collection, path) as temporary:
+        temporary.write_bytes(export_bytes(collection, suffix, what, run))
+    return [path]
 
-    What a new collection would also need goes beside it: NAME.class_attributes.csv for
-    attributes given per class, NAME.counts.npz for ready-made histograms, and
-    NAME.embeddings.npz for embeddings.
-    """
-    collection = collection if isinstance(collection, Collection) else Collection(collection)
-    path = Path(destination).expanduser().resolve()
-    if path.suffix.lower() != ".csv":
-        raise SemilatentError(f"Labels are exported as CSV: {path.name} needs to end in .csv.")
-    state = collection.label_state()
-    tables = {path: _item_columns(collection, state, path.parent)}
-    if (state.by_class != UNKNOWN).any():
-        tables[path.with_suffix(".class_attributes.csv")] = _class_columns(state)
+
+def export_labels(collection: Collection | Place, destination: Place) -> list[Path]:
+    """What a new collection would also need goes beside the table: NAME.class_attributes for
+    attributes given per class, NAME.counts.npz for histograms, and NAME.embeddings.npz."""
+    collection, path = _opened(collection), Path(destination).expanduser().resolve()
+    suffix, state = checked_suffix(path.name), collection.label_state()
+    tables = {path: item_table(collection, state, path.parent)}
+    if len(per_class := class_table(state)):
+        tables[path.with_suffix(f".class_attributes{suffix}")] = per_class
+    given = {"counts": histogram_arrays(collection), "embeddings": embedding_arrays(collection)}
+    archives = {path.with_suffix(f".{name}.npz"): found for name, found in given.items() if found}
+    files = [*tables, *archives]
+    for file in files:
+        _refuse_own(collection, file)
+    for file, table in tables.items():
+        with writing(collection, file) as temporary:
+            temporary.write_bytes(table_bytes(table, suffix))
+    for file, arrays in archives.items():
+        with writing(collection, file) as temporary:
+            np.savez(temporary, **arrays)
+    return files
+
+
+@contextmanager
+def writing(collection: Collection, path: Path) -> Iterator[Path]:
+    """A temporary file that becomes `path`, unless the collection depends on what is there."""
+    _refuse_own(collection, path)
     try:
-        for file, columns in tables.items():
-            with replacing(file) as temporary:
-                temporary.write_bytes(_as_csv(columns))
-        return [
-            *tables,
-            *_write(collection, path.with_suffix(".counts.npz"), _histograms(collection)),
-            *_write(collection, path.with_suffix(".embeddings.npz"), _embeddings(collection)),
-        ]
+        with replacing(path) as temporary:
+            yield temporary
     except OSError as error:
         raise SemilatentError(f"Cannot write {path}: {error.strerror}.") from error
 
 
-def labels_csv(collection: Collection) -> bytes:
-    """The table alone, for a download, with each file's full path."""
-    return _as_csv(_item_columns(collection, collection.label_state(), None))
-
-
-def _as_csv(columns: Mapping[str, np.ndarray]) -> bytes:
-    text = io.StringIO(newline="")
-    writer = csv.writer(text)
-    writer.writerow(map(escape_formula, columns))
-    writer.writerows(
-        zip(*(mapped(cells, escape_formula) for cells in columns.values()), strict=True)
-    )
-    return text.getvalue().encode(errors="backslashreplace")
-
-
-def _item_columns(
-    collection: Collection, state: LabelState, folder: Path | None
-) -> dict[str, np.ndarray]:
-    records = collection.records
-    own: dict[str, Iterable[str]] = {
-        "id": records["id"].tolist(),
-        "file": _files(collection, folder),
-        "start": map(format_time, records["start"].tolist()),
-        "end": map(format_time, records["end"].tolist()),
-        "class": (name or "" for name in state.class_names()),
-        "split": records["split"].tolist(),
-        "group": records["given_group"].tolist(),
-        "text": records["text"].tolist(),
-    }
-    filled = {name: np.array(list(cells), object) for name, cells in own.items()}
-    columns = {name: cells for name, cells in filled.items() if name == "class" or cells.any()}
-    for term, values in zip(state.attribute_terms, state.values, strict=True):
-        columns[f"attr:{term.name}"] = _CELLS[values]
-    for name, series in collection.metadata.items():
-        cells = series.to_numpy(object)
-        unclear = (
-            keyword(name) in KNOWN_COLUMNS or split_prefix(name)[0] or is_attribute(name, cells)
+def _refuse_own(collection: Collection, path: Path) -> None:
+    if path.parent != collection.path and path.is_relative_to(collection.path):
+        raise SemilatentError(f"{path} is among {collection.name}'s own files. Export elsewhere.")
+    sources = (root.find("", collection.path) for root in collection.manifest.sources)
+    if path.is_file() and any(source and path.samefile(source) for source in sources):
+        raise SemilatentError(
+            f"{path} is a source of {collection.name}, and source files never change. "
+            "Export under another name."
         )
-        columns[f"meta:{name}" if unclear else name] = cells
-    return columns
 
 
-def _files(collection: Collection, folder: Path | None) -> Iterable[str]:
-    """From the table's folder for media within it, else in full. A lost file keeps its cell."""
-    records, roots = collection.records, collection.manifest.roots
-    for cell, root, path in zip(
-        *(records[n].tolist() for n in ("file", "root", "path")), strict=True
-    ):
-        place = None if root < 0 else roots[root].find(path, collection.path)
-        if place is None:
-            yield cell
-        elif folder is not None and place.is_relative_to(folder):
-            yield place.relative_to(folder).as_posix()
-        else:
-            yield place.as_posix()
+def subset_list(collection: Collection, name: str) -> str:
+    """A saved ontology subset as text, with one attribute a line."""
+    subsets = collection.subsets()
+    if tidy(name) not in subsets:
+        raise SemilatentError(f"{collection.name} has no subset {name!r}.")
+    return "".join(f"{escape_formula(attribute)}\n" for attribute in subsets[tidy(name)])
 
 
-def _class_columns(state: LabelState) -> dict[str, np.ndarray]:
-    known = state.by_class[:, :-1] != UNKNOWN
-    described = np.flatnonzero(known.any(axis=0))
-    columns = {"class": np.array([state.class_terms[one].name for one in described], object)}
-    for attribute in np.flatnonzero(known.any(axis=1)):
-        name = state.attribute_terms[attribute].name
-        columns[f"attr:{name}"] = _CELLS[state.by_class[attribute, described]]
-    return columns
-
-
-def _embeddings(collection: Collection) -> dict[str, Any]:
-    given = (name for name, one in collection.modalities.items() if one.origin == "vectors")
-    return {name: collection.vectors(name) for name in given}
-
-
-def _histograms(collection: Collection) -> dict[str, Any]:
-    arrays: dict[str, Any] = {}
-    for name, modality in collection.modalities.items():
-        if modality.origin == "counts":
-            counts = collection.counts(name)
-            arrays |= {
-                f"{name}/{part}": getattr(counts, part) for part in ("data", "indptr", "shape")
-            }
-            arrays[f"{name}/indices"] = counts.indices.astype(np.min_scalar_type(counts.shape[1]))
-            if names := collection.word_names(name):
-                arrays[f"{name}/names"] = np.array(names, str)
-    return arrays
-
-
-def _write(collection: Collection, path: Path, arrays: Mapping[str, Any]) -> list[Path]:
-    """With ids, so that the table's rows may be sorted or removed."""
-    if not arrays:
-        return []
-    with replacing(path) as temporary:
-        np.savez(temporary, id=np.array(collection.items["id"].tolist(), str), **arrays)
-    return [path]
+def import_subset(collection: Collection, name: str, listed: str | Path) -> list[str]:
+    """Save such a list, or a file of one, as a subset. Returns the names that are no attribute."""
+    try:
+        text = read_text(listed) if isinstance(listed, Path) else listed.removeprefix("\ufeff")
+    except OSError as error:
+        raise SemilatentError(f"Cannot read {listed}: {error.strerror}.") from error
+    names = [unescape_formula(tidy(line)) for line in text.splitlines() if tidy(line)]
+    with collection.ledger() as ledger:
+        ontology = ledger.ontology
+    now = {one: ontology.name(ontology.find("attribute", one)) for one in names}
+    if not any(now.values()):
+        raise SemilatentError(f"The list names no attribute of {collection.name}. Give one a line.")
+    collection.save_subset(name, filter(None, now.values()))
+    return [one for one, current in now.items() if current is None]

@@ -2,7 +2,8 @@
 
 import logging
 import shutil
-from collections.abc import Iterable, Iterator
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from os import PathLike
 from pathlib import Path
@@ -16,15 +17,16 @@ from semilatent.errors import SemilatentError
 from semilatent.features.languages import LANGUAGES, chosen_language
 from semilatent.progress import Progress, silent
 from semilatent.storage.collection import Collection
-from semilatent.storage.label_changes import Changes
 from semilatent.storage.label_commit import append_import, finish_import
 from semilatent.storage.label_ledger import Ledger
-from semilatent.storage.label_log import create_log, write_log
+from semilatent.storage.label_log import create_log, read_log, write_log
+from semilatent.storage.labels import LabelState
 from semilatent.storage.manifest import (
     LOCK,
     MANIFEST,
     UNFINISHED,
     Manifest,
+    Root,
     items_path,
     write_items,
 )
@@ -33,8 +35,9 @@ from semilatent.storage.sources.folders import is_system_file
 from semilatent.storage.sources.reading import read_source
 from semilatent.storage.sources.source import Source
 from semilatent.workflows.encoding import check_fits, has_vectors, load_embeddings, load_histograms
+from semilatent.workflows.importing_differences import Differences, differences, label_news
 from semilatent.workflows.importing_embeddings import store_embeddings
-from semilatent.workflows.importing_files import check_files
+from semilatent.workflows.importing_files import FileChecks, check_files
 from semilatent.workflows.importing_items import Merge
 from semilatent.workflows.importing_media import MediaImport
 from semilatent.workflows.importing_preview import SourcePreview, preview_source
@@ -45,7 +48,14 @@ from semilatent.workflows.importing_words import (
     store_text,
 )
 
-__all__ = ["LANGUAGES", "SourcePreview", "import_source", "preview_source"]
+__all__ = [
+    "LANGUAGES",
+    "Differences",
+    "SourcePreview",
+    "import_source",
+    "label_differences",
+    "preview_source",
+]
 
 _UPLOADS = "media"
 
@@ -61,10 +71,12 @@ def import_source(
     *,
     embeddings: str | PathLike[str] | None = None,
     language: str | None = None,
+    on_differences: Callable[[Differences], object] | None = None,
 ) -> dict[str, Any]:
     """Add what is new in the source, and return the collection's totals.
 
     If it is stopped, the collection stays as it was, and running it again resumes the work.
+    `on_differences` is told what has changed in a collection that existed.
     """
     path, folder = Path(source).expanduser().absolute(), Path(collection).expanduser().resolve()
     language = chosen_language(language) if language else None
@@ -76,11 +88,39 @@ def import_source(
                 progress("Reading the source", 0, 1)
                 metadata = list(before.metadata) if before else ()
                 read = read_source(content, positives_only, metadata, embeddings)
-                _import(read, folder, before, modalities, language, progress)
+                merge = _import(read, folder, before, modalities, language, progress)
+                _commit(merge, on_differences if before else None)
             _clear_up(folder)
             return _totals(Collection(folder))
     except OSError as error:
         raise SemilatentError(f"The import into {folder} failed: {error}.") from error
+
+
+def label_differences(
+    source: str | PathLike[str],
+    collection: Collection | str | PathLike[str],
+    positives_only: bool = False,
+    progress: Progress = silent,
+    *,
+    embeddings: str | PathLike[str] | None = None,
+) -> Differences:
+    """What `import_source` would change. Nothing is stored, and no media is decoded."""
+    path = Path(source).expanduser().absolute()
+    place = collection.path if isinstance(collection, Collection) else collection
+    folder = Path(place).expanduser().resolve()
+    before = Collection(folder) if (folder / MANIFEST).exists() else None
+    with tempfile.TemporaryDirectory() as scratch:
+        content = content_of(unpack(path, Path(scratch), progress)) if is_zip(path) else path
+        read = read_source(
+            content, positives_only, list(before.metadata) if before else (), embeddings
+        )
+        merge = Merge(folder, before, Manifest.read(folder) if before else Manifest(), read)
+        _join(merge, new_modalities(read, None, merge.manifest.modalities), progress)
+    ledger = Ledger(len(merge.items))
+    if before:
+        with read_log(folder) as log:
+            ledger.catch_up(log)
+    return differences(merge, LabelState(ledger), ledger, label_news(merge, ledger))
 
 
 @contextmanager
@@ -137,17 +177,11 @@ def _import(
     requested: Iterable[str] | None,
     language: str | None,
     progress: Progress,
-) -> None:
+) -> Merge:
     manifest = Manifest.read(folder) if before else Manifest()
     new = new_modalities(source, requested, manifest.modalities)
     merge = Merge(folder, before, manifest, source)
-    ready = _ready_histograms(merge, new)
-    files = check_files(source, set(merge.earlier["file_key"].tolist()), progress)
-    vectors = load_embeddings(source, manifest.modalities.values())
-    vectors |= {name: source.embeddings[name] for name in new if new[name] == "vectors"}
-    has_words = has_vectors(source, vectors) | bool(ready)
-    merge.join(files, has_words)
-    _require_items(merge)
+    ready, vectors, files, has_words = _join(merge, new, progress)
     if "text" in new.values() or (language and "text" in manifest.modalities):
         learn_text(merge, language)
     for name, given in vectors.items():
@@ -163,7 +197,22 @@ def _import(
     store_text(merge, progress)
     merge.describe_media(media.posters.facts(merge.items["media_key"].to_numpy()))
     progress("Saving", 0, 1)
-    _commit(merge)
+    return merge
+
+
+def _join(
+    merge: Merge, new: dict[str, str], progress: Progress
+) -> tuple[dict[str, sparse.csr_array], dict[str, Any], FileChecks, np.ndarray]:
+    """Find each item's row. Returns the histograms, vectors and files, and who has ready words."""
+    source = merge.source
+    ready = _ready_histograms(merge, new)
+    files = check_files(source, set(merge.earlier["file_key"].tolist()), progress)
+    vectors = load_embeddings(source, merge.manifest.modalities.values())
+    vectors |= {name: source.embeddings[name] for name in new if new[name] == "vectors"}
+    has_words = has_vectors(source, vectors) | bool(ready)
+    merge.join(files, has_words)
+    _require_items(merge)
+    return ready, vectors, files, has_words
 
 
 def _ready_histograms(merge: Merge, new: dict[str, str]) -> dict[str, sparse.csr_array]:
@@ -196,7 +245,7 @@ def _require_words(merge: Merge, media: MediaImport, requested: Iterable[str]) -
         _logger.warning("Left out, since no training item has such words: %s.", lacking)
 
 
-def _commit(merge: Merge) -> None:
+def _commit(merge: Merge, report: Callable[[Differences], object] | None) -> None:
     """Labels refer to rows, so they and the manifest that lists those rows commit together."""
     folder, manifest = merge.folder, merge.manifest
     manifest.skipped = merge.skipped()
@@ -208,15 +257,18 @@ def _commit(merge: Merge) -> None:
     if merge.before is None or not merge.items.equals(merge.earlier):
         manifest.generation += 1
         write_items(folder, manifest.generation, merge.items)
-    changed = manifest if merge.before is None or manifest != merge.before.manifest else None
+    is_changed = merge.before is None or manifest != merge.before.manifest
     with write_log(folder) as log:
         ledger = Ledger(len(merge.items)).catch_up(log)
-        news = Changes(ledger, merge.source.labels, merge.rows, merge.source.path.as_uri())
-        if news.terms or news.entries:
-            append_import(log, folder, changed, news.batch, news.terms, news.entries)
-        elif changed:
-            changed.write(folder)
+        state, news = LabelState(ledger), label_news(merge, ledger)
+        if is_changed or news.terms or news.entries:
+            files = (merge.source.path, *merge.source.beside)
+            read = [Root.of(file.resolve(), folder) for file in files if file.is_file()]
+            manifest.sources = list(dict.fromkeys(manifest.sources + read))
+            append_import(log, folder, manifest, news.batch, news.terms, news.entries)
     finish_import(folder)
+    if report:
+        report(differences(merge, state, ledger, news))
     # The table before this one stays, for a reader that is opening the collection now.
     items_path(folder, manifest.generation - 2).unlink(missing_ok=True)
 

@@ -1,4 +1,4 @@
-"""A CSV, TSV, workbook or JSON Lines file as named columns of text."""
+"""A CSV, TSV, workbook, Parquet or JSON Lines file as named columns of text."""
 
 import csv
 import io
@@ -13,6 +13,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from semilatent.errors import SemilatentError
@@ -21,7 +23,7 @@ from semilatent.storage.names import fold, keyword, unescape_formula
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls")
 JSON_SUFFIXES = (".jsonl", ".ndjson")
-TABLE_SUFFIXES = (".csv", ".tsv", *WORKBOOK_SUFFIXES, *JSON_SUFFIXES)
+TABLE_SUFFIXES = (".csv", ".tsv", *WORKBOOK_SUFFIXES, *JSON_SUFFIXES, ".parquet")
 KNOWN_COLUMNS = ("id", "file", "start", "end", "class", "split", "group", "text", "attributes")
 
 _SEPARATORS = ",\t;|"
@@ -91,6 +93,8 @@ def read_cells(path: Path, required: Collection[str]) -> Table:
         readings = _sheets(path)
     elif suffix in JSON_SUFFIXES:
         readings = [_records(path)]
+    elif suffix == ".parquet":
+        readings = [_parquet_rows(path)]
     else:
         text = read_text(path)
         readings = [_delimited(path, text, separator) for separator in _SEPARATORS]
@@ -164,6 +168,25 @@ def _sheet_rows(sheet: CalamineSheet) -> Iterator[Row]:
         for row in grid[top + 1 : bottom + 1]:
             row[left : left + 1] = grid[top][left : left + 1]
     return enumerate(([_as_text(cell) for cell in row] for row in grid), 1)
+
+
+def _parquet_rows(path: Path) -> Iterator[Row]:
+    try:
+        with pq.ParquetFile(path) as file:
+            n_rows, n_columns = file.metadata.num_rows, file.metadata.num_columns
+            limits.check(f"rows in {path.name}", n_rows, limits.ITEMS)
+            limits.check(f"cells in {path.name}", n_rows * n_columns, limits.TABLE_CELLS)
+            table = file.read()
+    except (pa.ArrowException, OSError) as error:
+        cause = " ".join(str(error).split())
+        raise SemilatentError(f"{path.name} cannot be read as Parquet: {cause}") from error
+    names = table.column_names
+    columns = (
+        [_json_text(name, cell if cell == cell else None) for cell in cells.to_pylist()]  # NaN
+        for name, cells in zip(names, table.columns, strict=True)
+    )
+    yield 0, names
+    yield from enumerate(map(list, zip(*columns, strict=True)), 1)
 
 
 def _records(path: Path) -> Iterator[Row]:

@@ -72,7 +72,8 @@ def _read(path: Path, positives_only: bool, metadata: Iterable[str]) -> Source:
         ]
     else:
         raise SemilatentError(
-            f"{path.name} is no table (CSV, TSV, xlsx, JSON Lines), media file, LDA-C or zip."
+            f"{path.name} is no table (CSV, TSV, xlsx, Parquet, JSON Lines), "
+            "media file, LDA-C or zip."
         )
     _add_class_attributes(source, beside)
     return source
@@ -92,6 +93,7 @@ def _add_histograms(source: Source, beside: list[Path]) -> None:
         file = file or _named(beside, "counts", (".npz",))
     if file is not None:
         source.histograms = read_histograms(file, source.items["id"])
+        source.beside.append(file)
         names = list(source.histograms)
         source.columns.append(ColumnReading(file.name, "Ready-made histograms", names))
 
@@ -113,5 +115,6 @@ def _add_class_attributes(source: Source, beside: list[Path]) -> None:
     own = _named(beside, f"{source.path.stem}.{_CLASS_TABLE}", TABLE_SUFFIXES)
     if file := own or _named(beside, _CLASS_TABLE, TABLE_SUFFIXES):
         source.labels.described_classes, source.labels.by_class = read_class_attributes(file)
+        source.beside.append(file)
         examples = source.labels.by_class.names[:3]
         source.columns.append(ColumnReading(file.name, "Attributes given per class", examples))

@@ -81,6 +81,7 @@ class Source:
     labels: GivenLabels
     columns: list[ColumnReading]
     histograms: dict[str, Histogram] = field(default_factory=dict)
+    beside: list[Path] = field(default_factory=list)  # Other files that were read with `path`
     embeddings: dict[str, np.ndarray] = field(default_factory=dict)  # (n_items, d), 0 where none
     named_embeddings: list[str] = field(default_factory=list)  # From a file that the user named
 

@@ -1,0 +1,87 @@
+"""What an import changes in the labels of the items that a collection has already."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from semilatent.storage.label_changes import Changes
+from semilatent.storage.label_ledger import Ledger
+from semilatent.storage.labels import LabelState, corrections
+from semilatent.storage.manifest import METADATA_PREFIX
+from semilatent.storage.names import fold
+from semilatent.storage.review_opinions import open_opinions, reviewed_cells
+from semilatent.workflows.importing_items import Merge
+
+_TRUTH = np.array([False, True, None], object)  # An unknown value, -1, picks the last.
+
+Change = tuple[int, str, str | None, Any, Any, bool]
+
+
+@dataclass(frozen=True)
+class Differences:
+    new_items: list[str]
+    new_classes: list[str]
+    new_attributes: list[str]  # Their values are all new, and are not among the changes.
+    # Columns: id; field ("class", "attribute" or "column"); name (of the attribute or column);
+    # now; file; applied (False where a review stands against the file).
+    changes: pd.DataFrame
+    skipped: list[dict[str, str]]  # id and reason
+
+    def __bool__(self) -> bool:
+        new = self.new_items or self.new_classes or self.new_attributes
+        return bool(new or len(self.changes))
+
+    def listing(self) -> dict[str, Any]:
+        return vars(self) | {"changes": self.changes.to_dict("records")}
+
+
+def label_news(merge: Merge, ledger: Ledger) -> Changes:
+    return Changes(ledger, merge.source.labels, merge.rows, merge.source.path.as_uri())
+
+
+def differences(merge: Merge, before: LabelState, ledger: Ledger, news: Changes) -> Differences:
+    """`before` is the state of `ledger` before the news was applied to it."""
+    n_earlier, ids = len(merge.earlier), merge.items["id"].tolist()
+    found = [
+        *_applied(before, LabelState(ledger), n_earlier),
+        *_overruled(ledger),
+        *_in_metadata(merge, ledger),
+    ]
+    rows = [(ids[row], *rest) for row, *rest in sorted(found, key=lambda change: change[0])]
+    columns = ["id", "field", "name", "now", "file", "applied"]
+    return Differences(
+        ids[n_earlier:],
+        [term.name for term in news.terms if term.field == "class"],
+        [term.name for term in news.terms if term.field == "attribute"],
+        pd.DataFrame(rows, columns=columns, dtype=object).astype({"applied": bool}),
+        [{"id": one["id"], "reason": one["reason"]} for one in merge.skipped()],
+    )
+
+
+def _applied(before: LabelState, after: LabelState, n_items: int) -> Iterator[Change]:
+    was, now = before.class_names()[:n_items], after.class_names()[:n_items]
+    for row in np.flatnonzero(was != now).tolist():
+        yield row, "class", None, was[row], now[row], True
+    for term, old, new in zip(before.attribute_terms, before.values, after.values, strict=False):
+        for row in np.flatnonzero(old[:n_items] != new[:n_items]).tolist():
+            yield row, "attribute", term.name, _TRUTH[old[row]], _TRUTH[new[row]], True
+
+
+def _overruled(ledger: Ledger) -> Iterator[Change]:
+    for (field, term), row in reviewed_cells(ledger, "class", "attribute"):
+        *reviews, last = open_opinions(ledger, (field, term), row)
+        if last.position == ledger.position and last.value != reviews[-1].value:
+            yield row, field, ledger.ontology.name(term), reviews[-1].value, last.value, False
+
+
+def _in_metadata(merge: Merge, ledger: Ledger) -> Iterator[Change]:
+    """Any such column may be a target."""
+    for column in merge.earlier.columns[merge.earlier.columns.str.startswith(METADATA_PREFIX)]:
+        name, was = column.removeprefix(METADATA_PREFIX), merge.earlier[column].to_numpy(object)
+        now, reviews = merge.items[column].to_numpy(object)[: len(was)], corrections(ledger, name)
+        for row in np.flatnonzero(was != now).tolist():
+            if fold(current := reviews.get(row, was[row])) != fold(now[row]):
+                yield row, "column", name, current or None, now[row], row not in reviews
