@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -67,7 +69,9 @@ def test_pictures_in_folders_keep_their_own_words(tmp_path):
     for seed, name in enumerate(names):
         write_image(tmp_path / "pictures" / name, seed)
     save(tmp_path / "pictures", [name.replace("/", "\\") for name in names], VECTORS[:6], "lists")
-    made = imported(tmp_path / "pictures", tmp_path / "made")
+    archive = shutil.make_archive(tmp_path / "all", "zip", tmp_path, "pictures")
+    assert "embeddings" in preview_source(archive).modalities
+    made = imported(archive, tmp_path / "made")
     assert set(made.modalities) == {"sift", "colour", "embeddings"}
     assert np.array_equal(made.vectors("embeddings")[made.rows_of(names)], VECTORS[:6])
 

@@ -27,13 +27,16 @@ _ROWS_AT_ONCE = 4096
 def opened_arrays(path: Path) -> Iterator[Any]:
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
-            n_bytes = sum(member.file_size for member in arrays.zip.infolist())
-            limits.check(f"bytes in {path.name}", n_bytes, limits.HISTOGRAM_BYTES)
+            limits.check(f"bytes in {path.name}", _n_bytes(arrays), limits.HISTOGRAM_BYTES)
             yield arrays
     except SemilatentError:
         raise
     except (ValueError, TypeError, KeyError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         raise SemilatentError(f"{path.name} cannot be read as NumPy arrays: {error}.") from error
+
+
+def _n_bytes(arrays: Any) -> int:
+    return sum(member.file_size for member in arrays.zip.infolist())
 
 
 def _shape(arrays: Any, name: str) -> tuple[int, ...]:
