@@ -15,12 +15,7 @@ from semilatent.storage.names import escape_formula, tidy, unescape_formula
 from semilatent.storage.run import RUNS, Run, runs_in
 from semilatent.storage.sources.cells import read_text
 from semilatent.storage.table_files import SUFFIXES, checked_suffix, table_bytes
-from semilatent.workflows.exporting_labels import (
-    class_table,
-    embedding_arrays,
-    histogram_arrays,
-    item_table,
-)
+from semilatent.workflows.exporting_labels import arrays_beside, class_table, item_table
 from semilatent.workflows.exporting_results import predictions_table, profiles_table, topics_table
 from semilatent.workflows.predicting import Predictions
 from semilatent.workflows.reviewing import history
@@ -108,18 +103,16 @@ def export_labels(collection: Collection | Place, destination: Place) -> list[Pa
     tables = {path: item_table(collection, state, path.parent)}
     if len(per_class := class_table(state)):
         tables[path.with_suffix(f".class_attributes{suffix}")] = per_class
-    given = {"counts": histogram_arrays(collection), "embeddings": embedding_arrays(collection)}
-    archives = {path.with_suffix(f".{name}.npz"): found for name, found in given.items() if found}
-    files = [*tables, *archives]
-    for file in files:
+    beside = {path.with_suffix(end): arrays for end, arrays in arrays_beside(collection).items()}
+    for file in (*tables, *beside):
         _refuse_own(collection, file)
     for file, table in tables.items():
         with writing(collection, file) as temporary:
             temporary.write_bytes(table_bytes(table, suffix))
-    for file, arrays in archives.items():
+    for file, arrays in beside.items():
         with writing(collection, file) as temporary:
             np.savez(temporary, **arrays)
-    return files
+    return [*tables, *beside]
 
 
 @contextmanager

@@ -47,6 +47,7 @@ def add_embeddings(source: Source, path: Path, must_match: bool = True) -> list[
     names = [_modality_name(key, source) for key in arrays]
     for name, (key, array) in zip(names, arrays.items(), strict=True):
         source.embeddings[name] = _checked(path, key, array, ids)[rows] * (rows >= 0)[:, None]
+    source.beside.append(path)
     source.columns.append(ColumnReading(path.name, "Embeddings", names))
     return names
 
