@@ -30,10 +30,10 @@ def jobs(tmp_path):
 def source(tmp_path):
     rng, folder = np.random.default_rng(0), tmp_path / "source"
     folder.mkdir()
+    texts = [" ".join(rng.choice(["cake", "drum", "song", "tree", "bell"], 6)) for _ in range(60)]
     flags = {f"attr:{name}": rng.integers(2, size=60) for name in "abcd"}
-    table = pd.DataFrame({"id": range(60), "class": ["x", "y"] * 30, **flags})
+    table = pd.DataFrame({"id": range(60), "class": ["x", "y"] * 30, "text": texts, **flags})
     table.to_csv(folder / "items.csv", index=False)
-    np.savez(folder / "counts.npz", words=rng.poisson(2, (60, 20)))
     return folder
 
 
