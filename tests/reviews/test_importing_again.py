@@ -38,7 +38,7 @@ def test_differences_come_first_and_a_review_stands_until_someone_decides(small,
     assert told[0].listing() == found.listing()
     assert classes_of(made) == ["dog", "dog", "dog", "fox", "cow"]
     assert attributes_of(made)["sky"][1] == 1 and made.column("place")[0] == "south"
-    assert not label_differences(tmp_path / "source", made)
+    assert label_differences(tmp_path / "source", made).changes["applied"].tolist() == [False] * 3
     disputes = disagreements(made)
     assert [(one.field, one.with_file) for one in disputes] == [
         (field, True) for field in ("attribute", "class", "column")
@@ -46,6 +46,7 @@ def test_differences_come_first_and_a_review_stands_until_someone_decides(small,
     for dispute in disputes:
         settle(Reviewer(made, "Bob"), dispute, dispute.opinions[-1].value)
     assert not disagreements(imported(tmp_path, EDITED))
+    assert not label_differences(tmp_path / "source", made)
     assert (classes_of(made)[0], made.column("place")[0]) == ("fox", "east")
 
 

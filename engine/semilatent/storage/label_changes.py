@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from semilatent.storage import limits
-from semilatent.storage.label_ledger import UNKNOWN, Ledger, standing
+from semilatent.storage.label_ledger import UNKNOWN, Ledger, Subject, standing
 from semilatent.storage.label_log import Batch, Entry, Term
 from semilatent.storage.labels import LabelState
 from semilatent.storage.names import fold, usual_spellings
@@ -33,6 +33,8 @@ class Changes:
         self.batch = Batch("import", user_name(), source, position=ledger.position + 1)
         self.terms: list[Term] = []
         self.entries: list[Entry] = []
+        # What the source says of each item that it keeps, news or not, by live subject
+        self.said: dict[Subject, np.ndarray] = {}
         self._ledger, self._given, self._kept = ledger, given, rows >= 0
         self._rows = rows[self._kept]
         class_names = [*filter(None, given.classes[self._kept]), *given.described_classes]
@@ -75,7 +77,7 @@ class Changes:
     def _item_classes(self) -> None:
         names, rows = self._given.classes[self._kept], self._rows
         terms = np.array([self._classes.get(name, 0) for name in names], np.intp)
-        now = LabelState(self._ledger)
+        now, self.said["class", 0] = LabelState(self._ledger), terms
         same = (now.index[terms] == now.classes[rows]) & (now.classes[rows] != UNKNOWN)
         changed = (terms > 0) & (terms != self._ledger.classes[rows])
         changed &= ~same | self._contested("class", 0)
@@ -132,6 +134,8 @@ class Changes:
         wanted, now = self._wanted(asked if complete.any() else set()), LabelState(ledger)
         alone = self._alone(wanted)
         for term, values in wanted.items():
+            subject = "attribute", ledger.ontology.current[term]
+            self.said[subject] = np.maximum(values, self.said.get(subject, UNKNOWN))
             changed = values != self._from_files(term, files)
             if term in alone and changed.any():
                 differs = values != now.values[now.index[term], rows]

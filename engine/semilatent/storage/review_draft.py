@@ -91,6 +91,13 @@ class Draft:
                 said = other.who, other.value, other.time, other.position
                 self.conflicts.append(Conflict(item_id, field, *said, unseen))
 
+    def may_have_changed(self, row: int, since: int) -> bool:
+        """Whether an item's labels may differ from those at a position, which is slow to replay."""
+        return any(
+            batch.kind != "review" or any(e.action in EDITS or row in e.subjects for e in entries)
+            for batch, entries in self.ledger.batches[since:]
+        )
+
     def undo(self, position: int | None) -> None:
         """Anyone may undo a change to the ontology. Other decisions are their maker's to undo."""
         ledger, who = self.ledger, self.batch.who

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from semilatent.storage.label_changes import Changes
-from semilatent.storage.label_ledger import Ledger
+from semilatent.storage.label_ledger import UNKNOWN, Ledger
 from semilatent.storage.labels import LabelState, corrections
 from semilatent.storage.manifest import METADATA_PREFIX
 from semilatent.storage.names import fold
-from semilatent.storage.review_opinions import open_opinions, reviewed_cells
+from semilatent.storage.review_opinions import reviewed_cells
 from semilatent.workflows.importing_items import Merge
 
 _TRUTH = np.array([False, True, None], object)  # An unknown value, -1, picks the last.
@@ -45,9 +45,10 @@ def label_news(merge: Merge, ledger: Ledger) -> Changes:
 def differences(merge: Merge, before: LabelState, ledger: Ledger, news: Changes) -> Differences:
     """`before` is the state of `ledger` before the news was applied to it."""
     n_earlier, ids = len(merge.earlier), merge.items["id"].tolist()
+    after = LabelState(ledger)
     found = [
-        *_applied(before, LabelState(ledger), n_earlier),
-        *_overruled(ledger),
+        *_applied(before, after, n_earlier),
+        *_overruled(merge, ledger, news, after),
         *_in_metadata(merge, ledger),
     ]
     rows = [(ids[row], *rest) for row, *rest in sorted(found, key=lambda change: change[0])]
@@ -70,18 +71,30 @@ def _applied(before: LabelState, after: LabelState, n_items: int) -> Iterator[Ch
             yield row, "attribute", term.name, _TRUTH[old[row]], _TRUTH[new[row]], True
 
 
-def _overruled(ledger: Ledger) -> Iterator[Change]:
+def _overruled(merge: Merge, ledger: Ledger, news: Changes, now: LabelState) -> Iterator[Change]:
+    """Every review that the source contradicts, whether or not the source has changed there."""
+    places = {row: place for place, row in enumerate(merge.rows[merge.rows >= 0].tolist())}
+    classes = now.class_names()
     for (field, term), row in reviewed_cells(ledger, "class", "attribute"):
-        *reviews, last = open_opinions(ledger, (field, term), row)
-        if last.position == ledger.position and last.value != reviews[-1].value:
-            yield row, field, ledger.ontology.name(term), reviews[-1].value, last.value, False
+        if row not in places or (field, term) not in news.said:
+            continue
+        said = news.said[field, term][places[row]]
+        if field == "class":
+            if (name := ledger.ontology.name(said)) not in (None, classes[row]):
+                yield row, field, None, classes[row], name, False
+        elif said not in (UNKNOWN, value := now.values[now.index[term], row]):
+            yield row, field, ledger.ontology.name(term), _TRUTH[value], _TRUTH[said], False
 
 
 def _in_metadata(merge: Merge, ledger: Ledger) -> Iterator[Change]:
     """Any such column may be a target."""
-    for column in merge.earlier.columns[merge.earlier.columns.str.startswith(METADATA_PREFIX)]:
-        name, was = column.removeprefix(METADATA_PREFIX), merge.earlier[column].to_numpy(object)
-        now, reviews = merge.items[column].to_numpy(object)[: len(was)], corrections(ledger, name)
-        for row in np.flatnonzero(was != now).tolist():
-            if fold(current := reviews.get(row, was[row])) != fold(now[row]):
-                yield row, "column", name, current or None, now[row], row not in reviews
+    stored = {fold(name): name for name in merge.earlier if name.startswith(METADATA_PREFIX)}
+    known = (merge.rows >= 0) & (merge.rows < len(merge.earlier))
+    for column, cells in merge.source.items[known].items():
+        if fold(column) in stored:
+            name = stored[fold(column)].removeprefix(METADATA_PREFIX)
+            was, reviews = merge.earlier[stored[fold(column)]].tolist(), corrections(ledger, name)
+            for row, cell in zip(merge.rows[known].tolist(), cells.tolist(), strict=True):
+                now = reviews.get(row, was[row])
+                if cell and cell != now and fold(cell) != fold(now):
+                    yield row, "column", name, now or None, cell, row not in reviews

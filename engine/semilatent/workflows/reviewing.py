@@ -11,7 +11,6 @@ from semilatent.errors import SemilatentError
 from semilatent.storage.collection import Collection
 from semilatent.storage.label_ledger import UNKNOWN, write_ledger
 from semilatent.storage.label_log import Batch, Entry
-from semilatent.storage.labels import LabelState
 from semilatent.storage.names import fold, keyword, tidy
 from semilatent.storage.review_draft import (
     MOST_NOTE,
@@ -162,10 +161,11 @@ class Reviewer:
         rows = self._rows(item_id)
 
         def write(draft: Draft) -> None:
+            then = seen if seen is not None and draft.may_have_changed(rows[0], seen) else None
             if attribute is None:
-                name = self.collection.column(target, seen)[rows[0]]
+                name = self.collection.column(target, then)[rows[0]]
                 return self._say_class(draft, "confirm", rows, name, target)
-            state: LabelState = self.collection.label_state(seen)
+            state = self.collection.label_state(then)
             place = state.index[state.ontology.require("attribute", attribute)]
             term = draft.ontology.require("attribute", attribute)
             return draft.say("confirm", "attribute", term, rows, int(state.values[place, rows[0]]))

@@ -1,0 +1,97 @@
+"""A report's pictures and sounds, as data addresses, within a budget of bytes."""
+
+import base64
+import io
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import av
+import numpy as np
+from PIL import Image
+
+from semilatent.analysis.topics import Topic
+from semilatent.errors import SemilatentError
+from semilatent.features.modalities import sense_of
+from semilatent.media.excerpts import sound_between
+from semilatent.storage.run import Run
+from semilatent.workflows.word_media import N_WORDS, span_of_item, word_sheet, word_sound
+
+_POSTER_SIDE = 224
+_RATE, _BIT_RATE, _CLIP_SECONDS = 22_050, 32_000, 4.0
+
+
+@dataclass(frozen=True)
+class Sheet:
+    picture: str
+    sounds: list[str | None]  # One for each row of a sheet of sounds
+
+
+class Media:
+    """What cannot be read, or comes after the budget is spent, is None, and is counted."""
+
+    def __init__(self, run: Run, budget: int) -> None:
+        self._run, self._collection, self._left = run, run.collection, budget
+        self.n_unread = self.n_over = 0
+
+    def _address(self, kind: str, content: bytes) -> str | None:
+        address = f"data:{kind};base64,{base64.b64encode(content).decode()}"
+        self._left -= len(address)
+        return address if self._has_room() else None
+
+    def _has_room(self) -> bool:
+        self.n_over += self._left < 0
+        return self._left >= 0
+
+    def poster(self, item_id: str) -> str | None:
+        stored = self._collection.poster(item_id)
+        if stored is None or not self._has_room():
+            return None
+        picture, content = Image.open(io.BytesIO(stored)), io.BytesIO()
+        picture.thumbnail((_POSTER_SIDE, _POSTER_SIDE))
+        picture.save(content, "WEBP", quality=72, method=1)
+        return self._address("image/webp", content.getvalue())
+
+    def clip(self, item_id: str) -> str | None:
+        """The middle of an item's sound."""
+        row = self._collection.rows_of([item_id])[0]
+        if not self._collection.items["has_sound"].iat[row] or not self._has_room():
+            return None
+        start, end = span_of_item(self._collection, item_id)
+        start = max(start, (start + end - _CLIP_SECONDS) / 2)
+        with suppress(SemilatentError):
+            if file := self._collection.media_path(item_id):
+                return self._sound(file, start, min(end, start + _CLIP_SECONDS))
+        self.n_unread += 1
+        return None
+
+    def _sound(self, file: Path, start: float, end: float) -> str | None:
+        samples = np.nan_to_num(sound_between(file, start, end, _RATE)).clip(-1, 1)
+        if not len(samples):
+            return None
+        frame = av.AudioFrame.from_ndarray(samples[None], "fltp", "mono")
+        frame.sample_rate, content = _RATE, io.BytesIO()
+        with av.open(content, "w", "mp3") as output:
+            stream = output.add_stream("libmp3lame", rate=_RATE, layout="mono", bit_rate=_BIT_RATE)
+            assert isinstance(stream, av.AudioStream)
+            output.mux([*stream.encode(frame), *stream.encode(None)])
+        return self._address("audio/mpeg", content.getvalue())
+
+    def sheet(self, topic: Topic, modality: str) -> Sheet | None:
+        if not self._has_room():
+            return None
+        try:
+            picture = self._address(
+                "image/webp", word_sheet(self._run, topic, modality).read_bytes()
+            )
+        except (SemilatentError, OSError):
+            self.n_unread += 1
+            return None
+        rows = range(N_WORDS) if sense_of(modality) == "heard" else ()
+        sounds = [self._word_sound(topic, modality, row) for row in rows]
+        return Sheet(picture, sounds) if picture else None
+
+    def _word_sound(self, topic: Topic, modality: str, row: int) -> str | None:
+        with suppress(SemilatentError):  # A topic may have fewer words than the sheet has rows.
+            return self._sound(word_sound(self._run, topic, modality, row), 0, 1)
+        return None
