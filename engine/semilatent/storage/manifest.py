@@ -62,7 +62,7 @@ class Modality:
 
 @dataclass(frozen=True)
 class Root:
-    """A folder of media or a source's file, known by two paths so that either it or the collection may move."""
+    """A folder or a source's file, known by two paths so that it or the collection may move."""
 
     absolute: str | None  # None for a folder within the collection
     relative: str | None  # From the collection; None on another drive
