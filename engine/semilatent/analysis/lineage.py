@@ -8,8 +8,8 @@ import numpy as np
 
 from semilatent.analysis.ranking import known_mean
 
-SAME_WORDS = 0.7  # the least cosine of the two topics' word distributions
-SAME_ITEMS = 0.7  # the least correlation of their weights over the items that both runs have
+SAME_WORDS = 0.8  # the least cosine of the two topics' word distributions
+SAME_ITEMS = 0.8  # the least correlation of their weights over the items that both runs have
 MARGIN = 0.1  # by which the pair must beat every rival of either topic
 FEWEST_ITEMS = 10
 

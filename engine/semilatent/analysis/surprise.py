@@ -100,4 +100,4 @@ def wrong_label_scores(probabilities: np.ndarray, classes: np.ndarray) -> np.nda
     is_given = classes[:, None] == np.arange(probabilities.shape[1])
     rival = np.where(is_given, 0, probabilities).sum(axis=1) / max(probabilities.shape[1] - 1, 1)
     own = (probabilities * is_given).sum(axis=1)
-    return np.where(classes >= 0, rival / np.maximum(rival + own, 1e-300), np.nan)
+    return np.where(classes >= 0, rival / np.maximum(rival + own, 1e-30), np.nan)

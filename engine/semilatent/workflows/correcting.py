@@ -19,7 +19,7 @@ from semilatent.workflows.word_places import clearest_first, peak, traces
 
 CLASSES, ATTRIBUTES, UNLABELLED = QUEUES = ("classes", "attributes", "unlabelled")
 SURPRISES = "surprises"  # as a queue's name, for skips
-SUSPECT_FROM = 0.5
+CLASS_FROM, VALUE_FROM = 0.25, 0.5  # the scores above which an entry is worth a look
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ def _wrong_classes(present: Present, count: int) -> tuple[list[Suggestion], int]
     if len(now) == len(table.columns):  # The run's own, better, scores hold if nothing was merged.
         same = run.items["class"].map(now).to_numpy(object) == present.classes
         scores = np.where(same, run.findings.wrong_label_score, scores)
-    suspect = (scores > SUSPECT_FROM) & ~_settled(run, CLASSES)
+    suspect = (scores > CLASS_FROM) & ~_settled(run, CLASSES)
     suspect[suspect] = [chances[row].argmax() != given[row] for row in np.flatnonzero(suspect)]
     entries = []
     for row in largest(scores * suspect, count):
@@ -108,7 +108,7 @@ def _wrong_values(present: Present, count: int) -> tuple[list[Suggestion], int]:
     columns = pd.Index(present.attribute_names, dtype=object).get_indexer(table.columns)
     chances, values = table.to_numpy(), present.attributes[:, columns]
     scores = wrong_value_scores(chances, values)
-    suspect = (scores > SUSPECT_FROM) & ~present.per_class[columns]
+    suspect = (scores > VALUE_FROM) & ~present.per_class[columns]
     made = decisions(run.collection)
     made = made[made["row"] < len(scores)]
     skipped = (made["action"] == "skip") & (made["value"] == ATTRIBUTES)
