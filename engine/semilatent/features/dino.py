@@ -22,7 +22,7 @@ from semilatent.features.descriptors import (
 if TYPE_CHECKING:
     from semilatent.features.dino_network import Network
 
-RECIPE = Recipe(1, (Family(600, 128, 0.5),), n_dimensions=768)
+RECIPE = Recipe(1, (Family(300, 128, 0.5),), n_dimensions=768)
 
 BATCH = 8  # Pictures that the network sees at once
 GRID = 16  # Patches along each side
