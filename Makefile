@@ -40,5 +40,5 @@ $(BIN)/pip:
 
 .venv-neural/.dev: pyproject.toml
 	$(PYTHON) -m venv .venv-neural
-	.venv-neural/bin/pip install --quiet torch==2.13.0 pytest hypothesis --editable ".[neural]"
+	.venv-neural/bin/pip install --quiet torch==2.13.0 --editable ".[dev,neural]"
 	touch $@
