@@ -2,6 +2,8 @@
 
 import base64
 import hashlib
+from copy import copy
+from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import chain, zip_longest
 from os import PathLike
@@ -141,11 +143,12 @@ class _Report:
         }
 
     def surprises(self) -> Fields:
+        named = copy(self.run)  # So that its reasons use today's names
+        named.topics = [replace(topic, name=self.names[topic.id]) for topic in named.topics]
+        named.summary = replace(named.summary, classes=list(self.classes.values()))
+
         def shown(row: int) -> Fields:
-            reasons = [
-                phrase.replace(topic.name, self.names[topic.id], 1)
-                for topic, phrase in self.run.reasons(row)
-            ]
+            reasons = [phrase for _, phrase in named.reasons(row)]
             return self._item(self.run.items["id"].iat[row], True) | {"reasons": reasons}
 
         odd, wrong = (table.index[:_SURPRISES] for table in ranked_surprises(self.run))
