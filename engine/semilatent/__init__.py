@@ -8,6 +8,7 @@ from typing import Any
 
 _HOMES = {
     "Collection": "storage.collection",
+    "DACmmst": "models.dac_mmst",
     "M2LATM": "models.m2latm",
     "Reviewer": "workflows.reviewing",
     "Run": "storage.run",
@@ -17,6 +18,7 @@ _HOMES = {
     "export_labels": "workflows.exporting",
     "import_source": "workflows.importing",
     "predict": "workflows.predicting",
+    "retrain": "workflows.retraining",
     "train": "workflows.training",
     "write_report": "workflows.reporting",
 }

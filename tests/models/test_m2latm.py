@@ -7,7 +7,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from semilatent import M2LATM, SemilatentError
 from semilatent.experiments.planted import plant
-from semilatent.models import heads, kernel
+from semilatent.models import experts, kernel
 
 
 def rows(counts, chosen):
@@ -132,7 +132,9 @@ def test_text_helps_with_the_class_but_not_with_attributes_that_it_repeats(plant
     hidden = np.random.default_rng(0).integers(3, size=400)
     text = np.hstack([planted.attributes, np.eye(3)[hidden], np.ones((400, 1))])
     counts = planted.counts | {"text": text}
-    model = M2LATM(random_state=0).fit(rows(counts, TRAIN), hidden[TRAIN], planted.attributes[TRAIN])
+    model = M2LATM(random_state=0).fit(
+        rows(counts, TRAIN), hidden[TRAIN], planted.attributes[TRAIN]
+    )
     answers = model.read(rows(counts, TEST)).answers
     assert (answers.classes.argmax(axis=1) == hidden[TEST]).mean() > 0.95
     assert (answers.classes_from_media.argmax(axis=1) == hidden[TEST]).mean() < 0.5
@@ -140,10 +142,10 @@ def test_text_helps_with_the_class_but_not_with_attributes_that_it_repeats(plant
 
 
 def test_past_the_landmark_and_row_limits_it_still_learns(planted, monkeypatch):
-    monkeypatch.setattr(heads, "MOST_ROWS", 200)
+    monkeypatch.setattr(experts, "MOST_ROWS", 200)
     monkeypatch.setattr(kernel.choose_landmarks, "__defaults__", (80,))
     model = M2LATM(random_state=0).fit(planted.counts, planted.classes)
-    assert len(model.fitted_.heads.kernels["modality1"].landmarks) == 80
+    assert len(model.fitted_.heads.kernel_experts.kernels["modality1"].landmarks) == 80
     assert (model.held_out_.answers.classes.argmax(axis=1) == planted.classes).mean() > 0.9
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 
 from semilatent.figures.style import modality_look
-from semilatent.models.m2latm import MOST_TOPICS
+from semilatent.inference.priors import MOST_TOPICS
 from semilatent.storage.collection import Collection
 from semilatent.workflows.browsing import Catalogue
 from semilatent_dashboard.components import frame

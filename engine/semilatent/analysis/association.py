@@ -7,7 +7,7 @@ held-out whole classes instead.
 """
 
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, compress
 
 import numpy as np
 
@@ -32,6 +32,10 @@ class Association:
 
     auc: np.ndarray  # NaN where there is nothing to test
     detected: np.ndarray
+
+    def shown(self, names: list[str], modalities: list[str]) -> dict[str, list[str]]:
+        rows = zip(names, self.detected, strict=True)
+        return {name: list(compress(modalities, row)) for name, row in rows}
 
     def strength(self) -> np.ndarray:
         """From 0 (chance, or not detected) to 1 (perfect)."""

@@ -7,11 +7,12 @@ import numpy as np
 from semilatent.analysis.association import Association, associate
 from semilatent.analysis.label_checks import second_opinion
 from semilatent.analysis.matching import match_topics
+from semilatent.analysis.naming import name_joint_topics, name_topics
 from semilatent.analysis.surprise import Expectations, estimated_classes, wrong_label_scores
-from semilatent.analysis.topics import Topic, name_topics
+from semilatent.analysis.topics import Topic, topic_weights
 from semilatent.inference.corpus import Matrix, row_totals
+from semilatent.models.fitted import Fitted, FittedJointly, Reading
 from semilatent.models.labels import Supervision
-from semilatent.models.fitted import Fitted, Reading
 from semilatent.models.topics import rescaled
 from semilatent.progress import Progress
 
@@ -21,64 +22,72 @@ class Findings:
     """No item's values come from a model that saw its labels."""
 
     shares: dict[str, np.ndarray]  # modality: (n_items, n_rows)
-    weights: np.ndarray  # (n_items, n_topics); for an attribute, its detector's probability
+    weights: np.ndarray  # (n_items, n_topics), as `topic_weights` gives them
     class_probabilities: np.ndarray  # (n_items, n_classes)
+    attribute_probabilities: np.ndarray  # (n_items, n_attributes)
     estimated: np.ndarray  # (n_items,) the class under which surprise is judged
     surprise: np.ndarray  # (n_items,)
     reasons: np.ndarray  # (n_items, 3), as `Expectations.judge` gives them
     wrong_label_score: np.ndarray  # (n_items,), NaN without a class that the model knows
     expectations: Expectations
     association: Association
-    attribute_words: np.ndarray  # (n_attributes, n_modalities) words in each topic: the paper's Σγ
+    attribute_words: np.ndarray  # (n_attribute_topics, n_modalities) words: the paper's Σγ
     background: dict[str, np.ndarray]  # modality: (n_words,) frequencies under the model
 
 
+@dataclass(frozen=True)
+class Outcome:
+    """A model, and what it makes of every item."""
+
+    model: Fitted
+    attributes: list[str]
+    classes: list[str]
+    known: Supervision  # a class that the model never saw counts as unknown
+    trained: np.ndarray  # (n_items,) whether it learned from each
+    reading: Reading  # held out
+
+
 def analyse(
-    model: Fitted,
-    reading: Reading,
-    counts: dict[str, Matrix],
-    known: Supervision,
-    attribute_names: list[str],
-    class_names: list[str],
-    rng: np.random.Generator,
-    progress: Progress,
-    trained: np.ndarray,
+    outcome: Outcome, inputs: dict[str, Matrix], rng: np.random.Generator, progress: Progress
 ) -> tuple[list[Topic], Findings]:
-    layout, shares, modalities = model.layout, reading.shares, np.array(list(counts))
-    progress("Analysing", 0, 3)
+    model, known, reading = outcome.model, outcome.known, outcome.reading
+    counts = {name: inputs[name] for name in model.topics}
+    shares = {name: reading.shares[name] for name in model.topics}
+    progress("Analysing", 0, 2)
     of_attributes, of_classes = associate(counts, known, rng)
-    progress("Analysing", 1, 3)
+    progress("Analysing", 1, 2)
     probabilities = reading.answers.classes
     estimated = estimated_classes(probabilities, known.classes)
-    strata = np.where(known.classes >= 0, known.classes, estimated)
-    concepts = match_topics(shares, layout.free, strata, known.groups, rng)
-    progress("Analysing", 2, 3)
-
-    def shown(names: list[str], association: Association) -> dict[str, list[str]]:
-        return {
-            n: modalities[row].tolist() for n, row in zip(names, association.detected, strict=True)
-        }
-
-    attributes, classes = shown(attribute_names, of_attributes), shown(class_names, of_classes)
-    topics, weights = name_topics(layout, shares, attributes, classes, concepts)
-    weights[:, layout.attributes] = reading.answers.attributes
-    expectations = Expectations.fit(weights, estimated, len(class_names) or 1, layout.n_attributes)
-    words = {
-        name: row_totals(rescaled(counts[name], fitted.length)) @ shares[name]
-        for name, fitted in model.topics.items()
+    if isinstance(model, FittedJointly):
+        topics = name_joint_topics(model, reading)
+    else:
+        strata = np.where(known.classes >= 0, known.classes, estimated)
+        topics = name_topics(
+            model.layout,
+            shares,
+            of_attributes.shown(outcome.attributes, list(counts)),
+            of_classes.shown(outcome.classes, list(counts)),
+            match_topics(shares, model.layout.free, strata, known.groups, rng),
+        )
+    weights = topic_weights(topics, reading)
+    expectations = Expectations.fit(
+        weights, estimated, known.n_classes or 1, model.layout.n_attributes
+    )
+    used = {
+        name: row_totals(rescaled(counts[name], one.length)) @ shares[name] + 1e-6
+        for name, one in model.topics.items()
     }
+    checked = second_opinion(counts, known, probabilities, outcome.trained)
     return topics, Findings(
         shares,
         weights,
         probabilities.astype(np.float32),
+        reading.answers.attributes.astype(np.float32),
         estimated,
         *expectations.judge(weights, estimated),
-        wrong_label_scores(second_opinion(counts, known, probabilities, trained), known.classes),
+        wrong_label_scores(checked, known.classes),
         expectations,
         of_attributes,
-        np.column_stack([used[layout.attributes] for used in words.values()]),
-        {
-            name: model.topics[name].word_topics @ ((used + 1e-6) / (used + 1e-6).sum())
-            for name, used in words.items()
-        },
+        np.column_stack([words[model.layout.attributes] for words in used.values()]),
+        {name: model.topics[name].word_topics @ (n / n.sum()) for name, n in used.items()},
     )

@@ -4,57 +4,49 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from semilatent.analysis.ranking import known_mean, largest
-from semilatent.inference.priors import TopicLayout
+from semilatent.analysis.ranking import largest
+from semilatent.inference.corpus import is_present
+from semilatent.models.fitted import BOTH, Reading
+from semilatent.models.modalities import TEXT
 
 
 @dataclass(frozen=True)
 class Topic:
     id: str  # the same in every view and export of its run
     name: str
-    kind: str  # "attribute", "class" or "discovered"
+    kind: str  # "attribute", "class" or "discovered"; of DAC_mmst, "visual" or "non-visual"
     rows: dict[str, int]  # modality: row of its topic-word matrix
     modalities: list[str]  # those in which it shows; elsewhere its words are background
     share: float  # of an average item's words, in the modalities in which it shows
 
 
-def topic_weight(shares: dict[str, np.ndarray], rows: dict[str, int]) -> np.ndarray:
-    """(n_items,) the mean share over the given rows; NaN for an item with none of those modalities."""
+def mean_share(
+    shares: dict[str, np.ndarray], present: dict[str, np.ndarray], rows: dict[str, int]
+) -> np.ndarray:
+    """(n_items,) over the given rows; NaN for an item in which none of their modalities is present."""
     total = np.sum([shares[name][:, row] for name, row in rows.items()], axis=0)
-    present = np.sum([shares[name].any(axis=1) for name in rows], axis=0)
-    return np.where(present > 0, total / np.maximum(present, 1), np.nan).astype(np.float32)
+    count = np.sum([present[name] for name in rows], axis=0)
+    return np.where(count > 0, total / np.maximum(count, 1), np.nan)
 
 
-def name_topics(
-    layout: TopicLayout,
-    shares: dict[str, np.ndarray],
-    attributes: dict[str, list[str]],
-    classes: dict[str, list[str]],
-    concepts: list[dict[str, int]],
-) -> tuple[list[Topic], np.ndarray]:
-    """The topics, and their (n_items, n_topics) weights.
+def topic_weights(topics: list[Topic], reading: Reading) -> np.ndarray:
+    """(n_items, n_topics) each topic's share of an item's words, where the topic shows.
 
-    `attributes` and `classes` give the modalities in which each shows. Discovered topics are
-    numbered from those that span the most modalities and words.
+    For an attribute it is its detector's probability, and for a visual topic the paper's Eq. 13.
     """
-    topics, weights = [], []
-
-    def add(key: str, name: str, kind: str, rows: dict[str, int], shown: list[str]) -> None:
-        weights.append(topic_weight(shares, {m: rows[m] for m in shown or rows}))
-        topics.append(Topic(key, name, kind, rows, shown, float(known_mean(weights[-1]))))
-
-    for row, (name, shown) in enumerate(attributes.items()):
-        add(f"a{row + 1}", name, "attribute", dict.fromkeys(shares, row), shown)
-    owners = [name for name in classes for _ in range(layout.topics_per_class)]
-    for number, name in enumerate(owners):
-        rows = dict.fromkeys(shares, layout.classes.start + number)
-        add(f"c{number + 1}", name, "class", rows, classes[name])
-    usage = {name: table.sum(axis=0) / len(table) for name, table in shares.items()}
-    used = [rows for rows in concepts if any(usage[name][row] > 0 for name, row in rows.items())]
-    used.sort(key=lambda rows: (-len(rows), -sum(usage[name][row] for name, row in rows.items())))
-    for number, rows in enumerate(used, 1):
-        add(f"d{number}", f"Discovered {number}", "discovered", rows, list(rows))
-    return topics, np.array(weights, np.float32).reshape(-1, len(next(iter(shares.values())))).T
+    weights = np.empty((len(reading.answers.classes), len(topics)), np.float32, order="F")
+    present = {name: is_present(table) for name, table in reading.shares.items()}
+    for place, topic in enumerate(topics):
+        row = next(iter(topic.rows.values()))
+        if topic.kind == "attribute":
+            weights[:, place] = reading.answers.attributes[:, row]
+        elif BOTH in reading.shares:
+            has = present[TEXT if topic.kind == "non-visual" else BOTH]
+            weights[:, place] = np.where(has, reading.shares[BOTH][:, row], np.nan)
+        else:
+            shown = {name: topic.rows[name] for name in topic.modalities or topic.rows}
+            weights[:, place] = mean_share(reading.shares, present, shown)
+    return weights
 
 
 def top_words(words: np.ndarray, background: np.ndarray, count: int) -> np.ndarray:

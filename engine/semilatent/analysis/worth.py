@@ -5,9 +5,10 @@ from scipy.special import xlogy
 
 from semilatent.analysis.ranking import auc
 from semilatent.inference.corpus import Matrix, best_layout
-from semilatent.models.heads import kernel_expert, media_of
+from semilatent.models.experts import kernel_ridge
 from semilatent.models.kernel import Kernel, choose_landmarks
 from semilatent.models.labels import Supervision
+from semilatent.models.modalities import media_of
 
 MOST_ROWS = 1200
 
@@ -32,8 +33,9 @@ def information(known: Supervision) -> np.ndarray:
 def reliability(counts: dict[str, Matrix], known: Supervision) -> np.ndarray:
     """(n_attributes,) 2 × AUC − 1 of a held-out detector on the media, and at least 0."""
     rows = choose_landmarks(known.is_labelled, np.random.default_rng(0), MOST_ROWS)
-    media = [best_layout(counts[name][rows]) for name in media_of(list(counts))]
+    media = [best_layout(counts[name][rows]) for name in media_of(counts)]
     similarities = np.mean([Kernel.fit(matrix)(matrix) for matrix in media], axis=0)
-    _, scores = kernel_expert(similarities, np.arange(len(rows)), known[rows])
-    areas = auc(scores[:, known.n_classes :], known.attribute_targets[rows])
+    targets = known.attribute_targets[rows]
+    [(_, scores)] = kernel_ridge(similarities, np.arange(len(rows)), known.groups[rows], [targets])
+    areas = auc(scores, targets)
     return np.nan_to_num(2 * areas - 1).clip(0)

@@ -9,6 +9,7 @@ from typer import Argument, Option
 from semilatent.cli.output import (
     print_fields,
     print_json,
+    print_run,
     print_skipped,
     print_table,
     progress_bars,
@@ -120,14 +121,14 @@ def import_(
 @app.command()
 def train(
     collection: CollectionPath,
-    model: Annotated[str, Option(help="m2latm")] = "m2latm",
+    model: Annotated[str, Option(metavar="m2latm|dac-mmst")] = "m2latm",
     attributes: Annotated[
         str | None,
         Option(metavar="all|none|NAME,...", help="By default, those with enough examples."),
     ] = None,
     modalities: Modalities = None,
     topics: Annotated[
-        int | None, Option(metavar="N", help="In all. By default it grows with the collection.")
+        str | None, Option(metavar="N|auto", help="In all. By default it suits the collection.")
     ] = None,
     target: Annotated[str, Option(metavar="COLUMN", help="The column to predict.")] = "class",
     folds: Annotated[
@@ -142,13 +143,21 @@ def train(
 
     is_rule = attributes is not None and attributes.strip().casefold() in ("all", "none")
     chosen = attributes if is_rule else _names(attributes)
-    settings = Settings(model, chosen, _names(modalities), topics, target, folds, seed)
+    count = int(topics) if topics and topics.isdecimal() else topics
+    settings = Settings(model, chosen, _names(modalities), count, target, folds, seed)
     with progress_bars() as progress:
         run = training.train(collection, settings, progress)
-    if as_json:
-        return print_json({"run": str(run.path), "metrics": run.metrics})
-    measured = {name: value for name, value in run.metrics.items() if value is not None}
-    return print_fields({"run": run.path, "measured on": run.summary.evaluation} | measured)
+    print_run(run, as_json)
+
+
+@app.command()
+def retrain(run: RunPath, as_json: AsJson = False) -> None:
+    """Train again from a run's topics, with the labels as they are now."""
+    from semilatent.workflows import retraining
+
+    with progress_bars() as progress:
+        later = retraining.retrain(run, progress)
+    print_run(later, as_json)
 
 
 @app.command()

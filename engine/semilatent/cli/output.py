@@ -5,9 +5,12 @@ import sys
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from semilatent.progress import Progress
+
+if TYPE_CHECKING:
+    from semilatent.storage.run import Run
 
 
 def print_json(value: Any) -> None:
@@ -37,6 +40,19 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
         print("  ".join(map(str.ljust, row, widths)).rstrip())
 
 
+def print_run(run: "Run", as_json: bool) -> None:
+    """Metrics with suggested corrections appear only where a held-out item has one."""
+    summary, metrics = run.summary, {"metrics": run.metrics}
+    if summary.n_corrected:
+        metrics["metrics_with_corrections"] = summary.metrics_with_corrections
+    if as_json:
+        return print_json({"run": str(run.path), **metrics})
+    fields: dict[str, Any] = {"run": run.path, "measured on": summary.evaluation}
+    for suffix, values in zip(["", " with corrections"], metrics.values(), strict=False):
+        fields |= {name + suffix: value for name, value in values.items() if value is not None}
+    return print_fields(fields)
+
+
 def print_skipped(skipped: list[dict[str, str]]) -> None:
     for one in skipped:
         print(f"Skipped {plain(one['id'])}: {plain(one['reason'])}", file=sys.stderr)
@@ -60,7 +76,9 @@ def progress_bars() -> Iterator[Progress]:
                 bars.update(task, visible=name == stage)
             bars.update(tasks[stage], completed=done, total=total)
             task = bars.tasks[tasks[stage]]
-            slow = (task.time_remaining or 0) >= 5 and task.percentage // 25 > quarters.get(stage, 0)
+            slow = (task.time_remaining or 0) >= 5 and task.percentage // 25 > quarters.get(
+                stage, 0
+            )
             if not console.is_terminal and (stage not in quarters or slow):
                 quarters[stage] = int(task.percentage // 25)
                 left = f": {task.percentage:.0f}%, {task.time_remaining} s left" if slow else ""

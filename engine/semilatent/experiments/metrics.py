@@ -1,10 +1,15 @@
 """Held-out metrics. Each is None where it is undefined."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from semilatent.analysis.ranking import auc
+from semilatent.inference.corpus import Matrix, densify, is_present, row_blocks
+from semilatent.models.fitted import Fitted, Reading
 from semilatent.models.heads import Answers
 from semilatent.models.labels import Supervision
+from semilatent.models.modalities import TEXT
 
 Metrics = dict[str, float | None]
 
@@ -20,7 +25,7 @@ NAMES = (
 )
 
 
-def measure(answers: Answers, truth: Supervision, has_text: bool) -> Metrics:
+def label_metrics(answers: Answers, truth: Supervision, has_text: bool) -> Metrics:
     """Class and attribute metrics, over the items on which each is known."""
     metrics: Metrics = dict.fromkeys(NAMES)
     labelled = truth.classes >= 0
@@ -36,6 +41,37 @@ def measure(answers: Answers, truth: Supervision, has_text: bool) -> Metrics:
         areas = auc(answers.attributes_from_media, truth.attributes)
         metrics["attribute_auc"] = None if np.isnan(areas).all() else float(np.nanmean(areas))
     return metrics
+
+
+def text_metrics(model: Fitted, reading: Reading, counts: dict[str, Matrix]) -> Metrics:
+    """How well the media predict the text, over the items that have both."""
+    if model.annotator is None:
+        return {}
+    rows = np.flatnonzero(is_present(counts[TEXT]) & is_present(model.visual(reading.shares)))
+    if not len(rows):
+        return {}
+    text, reading = counts[TEXT][rows], reading[rows]
+    best, _ = score_annotations(lambda some: model.annotate(reading[some]), text)
+    of_topics, perplexity = score_annotations(
+        lambda some: model.annotate(reading[some], True), text
+    )
+    return {
+        "annotation_f5": best,
+        "annotation_f5_topics_only": of_topics,
+        "text_perplexity": perplexity,
+    }
+
+
+def score_annotations(annotate: Callable[[slice], np.ndarray], text: Matrix) -> tuple[float, float]:
+    """The micro-averaged F measure of each item's five best words, and the text's perplexity."""
+    hits = offered = present = log_chance = 0.0
+    for rows in row_blocks(text.shape[0], 500):
+        chances, counts = annotate(rows), densify(text[rows])
+        best = np.argpartition(-chances, min(5, chances.shape[1]) - 1, axis=1)[:, :5]
+        hits += np.count_nonzero(np.take_along_axis(counts, best, axis=1))
+        offered, present = offered + best.size, present + np.count_nonzero(counts)
+        log_chance += float(counts[counts > 0] @ np.log(np.maximum(chances[counts > 0], 1e-30)))
+    return float(2 * hits / (offered + present)), float(np.exp(-log_chance / text.sum()))
 
 
 def confusion(answers: Answers, truth: Supervision) -> np.ndarray:

@@ -44,6 +44,20 @@ KINDS = {
         "Patterns that nobody named. The paper: generalised free (GF) topics.",
         "◆",
     ),
+    "visual": Look(
+        "Visual topics",
+        "#8b5cf6",
+        "visibility",
+        "What can be seen or heard, with the words of text that go with it.",
+        "▲",
+    ),
+    "non-visual": Look(
+        "Non-visual topics",
+        "#d9652b",
+        "notes",
+        "Words of text that go together, but that the media do not show.",
+        "▼",
+    ),
 }
 
 _MODALITIES = {

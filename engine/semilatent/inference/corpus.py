@@ -1,12 +1,14 @@
 """Histograms cut into chunks that depend on the data alone, never on the number of workers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
 
 Matrix = np.ndarray | sparse.csr_array
+Blocks = tuple[slice, ...]  # the columns of each modality, where several share their proportions
+WHOLE: Blocks = (slice(None),)
 
 DENSE_FROM = 0.12  # the share of non-zero cells from which matrix products beat gathering
 DENSE_CHUNK_ROWS = 200
@@ -30,9 +32,24 @@ def row_totals(counts: Matrix) -> np.ndarray:
     return np.asarray(counts.sum(axis=1)).ravel()
 
 
+def is_present(matrix: Matrix) -> np.ndarray:
+    """(n_items,) whether each row holds anything: an all-zero row is a missing modality."""
+    return matrix.any(axis=1) if isinstance(matrix, np.ndarray) else row_totals(matrix) > 0
+
+
 def scale_rows(counts: Matrix, factors: np.ndarray) -> Matrix:
     scaled = counts * factors.astype(np.float32)[:, None]
     return scaled if isinstance(scaled, np.ndarray) else sparse.csr_array(scaled)
+
+
+def joined(parts: list[Matrix]) -> tuple[Matrix, Blocks]:
+    """Several modalities as one vocabulary, and the columns of each."""
+    edges = np.cumsum([0, *(part.shape[1] for part in parts)])
+    if all(isinstance(part, np.ndarray) for part in parts):
+        together = np.hstack(parts)
+    else:
+        together = sparse.hstack([sparse.csr_array(part) for part in parts], format="csr")
+    return best_layout(together), tuple(slice(start, stop) for start, stop in pairwise(edges))
 
 
 def row_blocks(n_rows: int, size: int) -> list[slice]:
@@ -45,14 +62,15 @@ def row_blocks(n_rows: int, size: int) -> list[slice]:
 
 @dataclass(frozen=True)
 class Corpus:
-    """One modality's float32 histograms, as (rows, counts) chunks."""
+    """Float32 histograms, as (rows, counts) chunks."""
 
     chunks: list[tuple[slice, Matrix]]
     lengths: np.ndarray  # (n_items,) words in each item
     n_words: int
+    blocks: Blocks
 
     @classmethod
-    def of(cls, counts: Matrix) -> "Corpus":
+    def of(cls, counts: Matrix, blocks: Blocks = WHOLE) -> "Corpus":
         n_items, n_words = counts.shape
         size = DENSE_CHUNK_ROWS
         if not isinstance(counts, np.ndarray):
@@ -60,4 +78,30 @@ class Corpus:
             entries = max(SPARSE_CHUNK_ENTRIES, 2 * n_words, counts.nnz // 64)
             size = max(1, entries * n_items // max(counts.nnz, 1))
         chunks = [(rows, counts[rows]) for rows in row_blocks(n_items, size)]
-        return cls(chunks, row_totals(counts), n_words)
+        return cls(chunks, row_totals(counts), n_words, blocks)
+
+    def matrix(self) -> Matrix:
+        parts = [counts for _, counts in self.chunks]
+        return np.vstack(parts) if isinstance(parts[0], np.ndarray) else sparse.vstack(parts)
+
+    def word_totals(self) -> np.ndarray:
+        return np.sum([counts.sum(axis=0) for _, counts in self.chunks], axis=0, dtype=np.float32)
+
+    def split(self, share: float, rng: np.random.Generator) -> tuple["Corpus", "Corpus"]:
+        """The corpus without a random share of its tokens, and those tokens."""
+        taken = [(rows, _thinned(counts, share, rng)) for rows, counts in self.chunks]
+        left = [(rows, a - b) for (rows, a), (_, b) in zip(self.chunks, taken, strict=True)]
+        lengths = np.concatenate([row_totals(counts) for _, counts in taken])
+        return (
+            replace(self, chunks=left, lengths=self.lengths - lengths),
+            replace(self, chunks=taken, lengths=lengths),
+        )
+
+
+def _thinned(counts: Matrix, share: float, rng: np.random.Generator) -> Matrix:
+    """A weight that is not whole is cut into equal tokens of at most 1."""
+    taken = counts.copy()
+    values = taken if isinstance(taken, np.ndarray) else taken.data
+    tokens = np.ceil(values).astype(np.int64)
+    values *= rng.binomial(tokens, share) / np.maximum(tokens, 1)
+    return taken

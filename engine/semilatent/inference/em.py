@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from semilatent.inference.corpus import Corpus
+from semilatent.inference.corpus import WHOLE, Blocks, Corpus
 from semilatent.inference.estep import cold_start, e_step
 
 CHECK_EVERY = 10  # passes between looks at the objective, which costs about a pass
@@ -21,25 +21,24 @@ LARGEST_STEP = 2.0  # no factor of momentum goes beyond this, up or down
 @dataclass(frozen=True)
 class TopicFit:
     word_topics: np.ndarray  # (n_words, n_topics) β transposed; columns sum to 1
+    word_counts: np.ndarray  # (n_words, n_topics) the statistics behind it
     item_counts: np.ndarray  # (n_items, n_topics) γ − α, under the prior that was given
     objective: list[float]  # per word: the bound plus η Σ log β, at every check
     n_passes: int
 
 
-def normalise_topics(word_counts: np.ndarray, eta: float) -> np.ndarray:
-    """The M-step."""
+def normalise_topics(word_counts: np.ndarray, eta: float, blocks: Blocks = WHOLE) -> np.ndarray:
+    """The M-step. Each block of words is a modality, in which every topic sums to 1."""
     smoothed = word_counts + np.float32(eta)
-    smoothed /= smoothed.sum(axis=0)
+    for block in blocks:
+        smoothed[block] /= smoothed[block].sum(axis=0)
     return smoothed
 
 
 def random_topics(corpus: Corpus, n_topics: int, rng: np.random.Generator) -> np.ndarray:
     """The corpus's word frequencies times Gamma(2) noise."""
-    frequencies = np.zeros(corpus.n_words, np.float32)
-    for _, counts in corpus.chunks:
-        frequencies += counts.sum(axis=0)
     noise = rng.standard_gamma(2.0, (corpus.n_words, n_topics), dtype=np.float32)
-    return normalise_topics(frequencies[:, None] * noise, 1e-3)
+    return normalise_topics(corpus.word_totals()[:, None] * noise, 1e-3, corpus.blocks)
 
 
 def fit_topics(
@@ -52,11 +51,13 @@ def fit_topics(
     tolerance: float = 0.0,
     momentum: float = MOMENTUM,
     start: np.ndarray | None = None,
+    steer: Callable[[np.ndarray], np.ndarray] | None = None,
     on_pass: Callable[[int], None] = lambda done: None,
 ) -> TopicFit:
     """Improve `word_topics` until a pass gains less than `tolerance` nats a word.
 
-    With `momentum=0` this is plain EM, which never lowers the objective.
+    With `momentum=0` this is plain EM, which never lowers the objective. `steer` is given the
+    items' topic counts before each pass, and returns the E-step's offset.
     """
     item_counts = cold_start(corpus.lengths, alpha) if start is None else start
     ahead_items, ahead_words = item_counts, word_topics
@@ -64,8 +65,17 @@ def fit_topics(
     objective: list[float] = []
     streak = done = 0
     for done in range(1, max_passes + 1):
-        check = done % CHECK_EVERY == 0 and done < max_passes
-        step = e_step(corpus, ahead_words, alpha, start=ahead_items, statistics=True, bound=check)
+        check = done % CHECK_EVERY == 0 and done < max_passes and steer is None
+        offset = None if steer is None else steer(item_counts)
+        step = e_step(
+            corpus,
+            ahead_words,
+            alpha,
+            start=ahead_items,
+            offset=offset,
+            statistics=True,
+            bound=check,
+        )
         gain = np.inf
         if check:
             penalty = eta * float(np.log(ahead_words).sum(dtype=np.float64))
@@ -73,15 +83,15 @@ def fit_topics(
             gain = (objective[-1] - objective[-2]) / CHECK_EVERY if objective[1:] else gain
         streak = 0 if gain < 0 else streak + 1
         strength = min(momentum, max(streak - 1, 0) / (streak + 2))
-        improved = normalise_topics(step.word_counts, eta)
+        improved = normalise_topics(step.word_counts, eta, corpus.blocks)
         ahead_items = _extrapolate(step.item_counts, item_counts, strength)
         ahead_words = _extrapolate(improved, word_topics, strength)
-        ahead_words /= ahead_words.sum(axis=0)
+        ahead_words = normalise_topics(ahead_words, 0, corpus.blocks)
         item_counts, word_topics = step.item_counts, improved
         on_pass(done)
         if abs(gain) < tolerance and done > 2 * CHECK_EVERY:
             break
-    return TopicFit(word_topics, item_counts, objective, done)
+    return TopicFit(word_topics, step.word_counts, item_counts, objective, done)
 
 
 def _extrapolate(new: np.ndarray, old: np.ndarray, strength: float) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import digamma, gammaln
 
 from semilatent.inference.corpus import Corpus, Matrix
-from semilatent.inference.kernels import dense_kernel, sparse_kernel, topic_weights
+from semilatent.inference.kernels import kernel, topic_weights
 from semilatent.parallel import ordered_map
 
 
@@ -44,7 +44,6 @@ def e_step(
 
     def update(chunk: tuple[slice, Matrix]) -> tuple[np.ndarray | None, float]:
         rows, counts = chunk
-        kernel = dense_kernel if isinstance(counts, np.ndarray) else sparse_kernel
         prior = np.ascontiguousarray(alpha[rows])
         for left in reversed(range(iterations)):
             gamma = prior + item_counts[rows]
@@ -67,6 +66,16 @@ def e_step(
     if statistics:
         word_counts *= word_topics
     return Expectation(item_counts, word_counts, total)
+
+
+def log_likelihood(corpus: Corpus, proportions: np.ndarray, word_topics: np.ndarray) -> float:
+    """Σ counts · log(θ βᵀ), for given float32 proportions."""
+    return sum(
+        ordered_map(
+            lambda chunk: kernel(chunk[1], proportions[chunk[0]], word_topics, False, True)[2],
+            corpus.chunks,
+        )
+    )
 
 
 def _divergence(gamma: np.ndarray, alpha: np.ndarray) -> float:

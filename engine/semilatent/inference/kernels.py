@@ -20,33 +20,39 @@ KernelResult = tuple[np.ndarray, np.ndarray | None, float]
 
 TINY = np.float32(1e-30)
 # Weights below exp(-25) are set to zero: products of them are denormal, and those are slow.
-LOG_NEGLIGIBLE = -25.0
+LOG_NEGLIGIBLE = np.float32(-25)
 
 compiled = numba.njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
 
 
 @compiled
-def _digamma(x: float) -> float:
-    shift = 0.0
-    while x < 6.0:
-        shift -= 1.0 / x
-        x += 1.0
-    square = 1.0 / (x * x)
-    series = square * (1 / 12 - square * (1 / 120 - square * (1 / 252 - square / 240)))
-    return shift + math.log(x) - 0.5 / x - series
+def _split_exp_digamma(x: np.ndarray, factor: np.ndarray, exponent: np.ndarray) -> None:
+    """exp(ψ(x)) = factor · exp(exponent): four steps of ψ's recurrence, then its series."""
+    one = np.float32(1)
+    for place in range(len(x)):
+        low = x[place] + TINY
+        z = one / (low + np.float32(3.5))
+        factor[place] = one / z + z * (np.float32(1 / 24) - z * z * np.float32(37 / 5760))
+        steps = one / low + one / (low + one) + one / (low + 2 * one) + one / (low + 3 * one)
+        exponent[place] = max(-steps, LOG_NEGLIGIBLE)
+        if steps > -LOG_NEGLIGIBLE:
+            factor[place] = 0
 
 
-@compiled
+def _exp_digamma(x: np.ndarray) -> np.ndarray:
+    """NumPy takes the exponential, since numba's is not vectorised."""
+    x = np.ascontiguousarray(x, np.float32)
+    factor, exponent = np.empty_like(x), np.empty_like(x)
+    _split_exp_digamma(x.ravel(), factor.ravel(), exponent.ravel())
+    factor *= np.exp(exponent, out=exponent)
+    return factor
+
+
 def topic_weights(gamma: np.ndarray, alpha: np.ndarray) -> np.ndarray:
     """e = exp(E[log θ]), and exactly 0 for the topics that α closes."""
-    weights = np.zeros(gamma.shape, np.float32)
-    for item in range(gamma.shape[0]):
-        total = _digamma(max(np.float64(gamma[item].sum()), 1e-30))
-        for topic in range(gamma.shape[1]):
-            if alpha[item, topic] > 0:
-                expected_log = _digamma(np.float64(gamma[item, topic])) - total
-                if expected_log > LOG_NEGLIGIBLE:
-                    weights[item, topic] = math.exp(expected_log)
+    weights = _exp_digamma(gamma)
+    weights *= alpha > 0
+    weights /= _exp_digamma(gamma.sum(axis=1, keepdims=True)) + TINY
     return weights
 
 
@@ -106,3 +112,17 @@ def sparse_kernel(
     indptr, words = counts.indptr.astype(np.int64), counts.indices.astype(np.int32, copy=False)
     score = _gather(indptr, words, counts.data, weights, word_topics, pull, pushed, fit)
     return pull, pushed if push else None, score
+
+
+def kernel(
+    counts: np.ndarray | sparse.csr_array,
+    weights: np.ndarray,
+    word_topics: np.ndarray,
+    push: bool = False,
+    fit: bool = False,
+) -> KernelResult:
+    """Whichever of the two suits the layout of `counts`."""
+    weights, word_topics = np.ascontiguousarray(weights), np.ascontiguousarray(word_topics)
+    if isinstance(counts, np.ndarray):
+        return dense_kernel(counts, weights, word_topics, push, fit)
+    return sparse_kernel(counts, weights, word_topics, push, fit)

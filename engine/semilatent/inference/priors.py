@@ -6,6 +6,12 @@ import numpy as np
 
 # Of 1, 0.3, 0.1, 0.01 and 0, this best recovers planted attributes that are rarely annotated.
 UNKNOWN_ALPHA = 0.1
+MOST_TOPICS = 5000
+
+
+def default_topic_count(n_items: int, n_named: int) -> int:
+    """Room for the attribute and class topics, and more free ones the more items there are."""
+    return n_named + int(np.clip(round(n_items / 10), 12, 100))
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from semilatent.inference.corpus import Matrix
+from semilatent.inference.corpus import Matrix, is_present, joined, row_totals
 from semilatent.inference.priors import TopicLayout
-from semilatent.models.heads import Answers, Heads
-from semilatent.models.topics import Topics
+from semilatent.inference.switch import TextPriors, read_text
+from semilatent.models.annotator import Annotator
+from semilatent.models.heads import TOPICS, Answers, Heads
+from semilatent.models.modalities import TEXT, media_of
+from semilatent.models.topics import Topics, as_shares, open_shares, rescaled
 
 
 @dataclass(frozen=True)
@@ -18,7 +21,7 @@ class Reading:
     shares: dict[str, np.ndarray]  # modality: (n_items, n_topics); zeros where it is missing
     answers: Answers
 
-    def __getitem__(self, rows: np.ndarray) -> "Reading":
+    def __getitem__(self, rows: np.ndarray | slice) -> "Reading":
         return Reading(
             {name: table[rows] for name, table in self.shares.items()}, self.answers[rows]
         )
@@ -33,22 +36,71 @@ class Reading:
 
 @dataclass(frozen=True)
 class Fitted:
-    """All that a trained model is: plain arrays, which a run stores."""
+    """M2LATM, in which each modality has proportions of its own."""
 
     layout: TopicLayout
+    widths: dict[str, int]  # of every key of X
     topics: dict[str, Topics]
-    heads: Heads | None  # None without classes and attributes
-
-    @property
-    def widths(self) -> dict[str, int]:
-        return {name: len(topics.word_topics) for name, topics in self.topics.items()}
+    heads: Heads | None = None  # None for plain LDA
+    annotator: Annotator | None = None  # None unless there is text beside the media
 
     def shares(self, counts: Mapping[str, Matrix]) -> dict[str, np.ndarray]:
         return {name: topics.shares(counts[name]) for name, topics in self.topics.items()}
 
     def read(self, counts: dict[str, Matrix]) -> Reading:
         shares = self.shares(counts)
-        if self.heads is not None:
-            return Reading(shares, self.heads(counts, shares))
-        nothing = np.empty((len(next(iter(shares.values()))), 0))
-        return Reading(shares, Answers(*[nothing] * 5))
+        if self.heads is None:
+            return Reading(shares, Answers.none(len(next(iter(shares.values())))))
+        return Reading(shares, self.heads(counts, shares))
+
+    def visual(self, shares: dict[str, np.ndarray]) -> np.ndarray:
+        """(n_items, n_visual) the media's topic shares, to which words of text are tied."""
+        assert self.heads is not None
+        weights = self.heads.profiles[TOPICS].weights
+        return as_shares(np.hstack([weight * shares[name] for name, weight in weights.items()]))
+
+    def annotate(self, reading: Reading, topics_only: bool = False) -> np.ndarray:
+        """(n_items, n_text_words) probabilities, from the media alone."""
+        assert self.annotator is not None
+        return self.annotator(self.visual(reading.shares), reading.answers, topics_only)
+
+
+VISUAL, BOTH = "+visual", "+both"
+
+
+@dataclass(frozen=True)
+class FittedJointly(Fitted):
+    """DAC_mmst, in which all media share an item's proportions, and text adds non-visual topics.
+
+    The shares of text are the mixing weights of `inference.switch`. Two further keys hold VISUAL,
+    the shares of all media together, and BOTH: each visual topic's share of the item's visual
+    words of media and of text (Eq. 13), then each non-visual topic's share of its text.
+    """
+
+    text_priors: TextPriors | None = None
+    sticks: np.ndarray | None = None  # (n_visual,) the corpus-level weights π
+
+    def shares(self, counts: Mapping[str, Matrix]) -> dict[str, np.ndarray]:
+        media = {name: self.topics[name] for name in media_of(self.topics)}
+        together, _ = joined([rescaled(counts[name], one.length) for name, one in media.items()])
+        word_topics = np.vstack([one.word_topics for one in media.values()])
+        prior = next(iter(media.values())).prior
+        return self.spread(open_shares(together, word_topics, prior), counts)
+
+    def spread(self, visual: np.ndarray, counts: Mapping[str, Matrix]) -> dict[str, np.ndarray]:
+        """Every modality's shares, given the visual ones."""
+        media, n_visual = media_of(self.topics), visual.shape[1]
+        shares, both = dict.fromkeys(media, visual), visual
+        if self.text_priors is not None:
+            word_topics = self.topics[TEXT].word_topics
+            shares[TEXT], words = read_text(counts[TEXT], visual, word_topics, self.text_priors)
+            regions = sum(row_totals(rescaled(counts[m], self.topics[m].length)) for m in media)
+            seen = as_shares(visual * np.reshape(regions, (-1, 1)) + words[:, :n_visual])
+            both = np.hstack([seen, words[:, n_visual:] / (words.sum(axis=1, keepdims=True) + 1)])
+        present = {
+            name: table * is_present(counts[name])[:, None] for name, table in shares.items()
+        }
+        return present | {VISUAL: visual, BOTH: both}
+
+    def visual(self, shares: dict[str, np.ndarray]) -> np.ndarray:
+        return shares[VISUAL]

@@ -11,10 +11,9 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_non_negative, column_or_1d, validate_data
 
 from semilatent.errors import SemilatentError
-from semilatent.inference.corpus import Matrix, best_layout
+from semilatent.inference.corpus import Matrix, best_layout, densify
 from semilatent.models.labels import Supervision
-
-LONE_MODALITY = "words"
+from semilatent.models.modalities import LONE_MODALITY, is_vectors, with_words
 
 
 def check_counts(
@@ -33,10 +32,13 @@ def check_counts(
         name = next(iter(widths)) if widths else LONE_MODALITY
         counts = {name: validate_data(estimator, X, reset=widths is None, **rules)}
     heights = {matrix.shape[0] for matrix in counts.values()}
-    if len(heights) != 1:
-        raise SemilatentError("X needs one modality or more, all with the same number of rows.")
+    if len(heights) != 1 or not (widths or with_words(counts)):
+        raise SemilatentError(
+            "X needs one modality of counts or more, all with the same number of rows."
+        )
     for name, matrix in counts.items():
-        check_non_negative(matrix, f"{type(estimator).__name__} (modality {name})")
+        if not is_vectors(name):
+            check_non_negative(matrix, f"{type(estimator).__name__} (modality {name})")
         if widths is not None and widths.get(name) != matrix.shape[1]:
             expected = ", ".join(f"{known} ({width} words)" for known, width in widths.items())
             raise SemilatentError(
@@ -45,7 +47,10 @@ def check_counts(
     n_items = heights.pop()
     for name, width in (widths or {}).items():
         counts.setdefault(name, sparse.csr_array((n_items, width), dtype=np.float32))
-    return {name: best_layout(counts[name]) for name in widths or counts}
+    return {
+        name: (densify if is_vectors(name) else best_layout)(counts[name])
+        for name in widths or counts
+    }
 
 
 def check_labels(

@@ -9,11 +9,19 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg, sparse
 
-from semilatent.inference.corpus import Matrix, densify, row_blocks, row_totals, scale_rows
+from semilatent.inference.corpus import (
+    Matrix,
+    densify,
+    is_present,
+    row_blocks,
+    row_totals,
+    scale_rows,
+)
 from semilatent.parallel import run_all
 
 MOST_LANDMARKS = 2500
-SHARPNESS = 1.0  # the kernel falls to exp(−SHARPNESS) at the mean squared distance
+RARITY_POWER = 1.0
+SHARPNESS = 0.7  # the kernel falls to exp(−SHARPNESS) at the mean squared distance
 
 
 def choose_landmarks(
@@ -30,26 +38,41 @@ def root_shares(counts: Matrix) -> Matrix:
     return shares.sqrt() if sparse.issparse(shares) else np.sqrt(shares)  # type: ignore[union-attr]
 
 
+def _directions(matrix: Matrix, centre: np.ndarray | None, scales: np.ndarray) -> Matrix:
+    """Unit vectors: of histograms' root shares, or of signed vectors from their centre."""
+    if centre is None:
+        vectors = root_shares(matrix) * scales
+    else:
+        vectors = (densify(matrix) - centre) * is_present(matrix)[:, None]
+    return scale_rows(vectors, np.maximum(row_totals(vectors * vectors), 1e-30) ** -0.5)
+
+
 @dataclass(frozen=True)
 class Kernel:
     """One modality's similarity to the landmarks, centred so that a missing row is average."""
 
-    landmarks: Matrix  # (n_landmarks, n_words) root shares
+    landmarks: Matrix  # (n_landmarks, n_words) unit vectors
+    centre: np.ndarray | None  # of signed vectors; None for histograms
+    scales: np.ndarray  # (n_words,) larger for rare words
     rate: float
     column_means: np.ndarray  # (n_landmarks,)
     scale: float  # makes the mean similarity of a landmark to itself 1
 
     @classmethod
-    def fit(cls, counts: Matrix) -> "Kernel":
-        landmarks = root_shares(counts)
-        present = row_totals(landmarks) > 0
-        means = np.zeros(len(present), np.float32)
+    def fit(cls, counts: Matrix, signed: bool = False) -> "Kernel":
+        present = is_present(counts)
+        n_present = np.float32(max(present.sum(), 1))
+        centre = counts.sum(axis=0) / n_present if signed else None
+        rarity = 1 + np.log((1 + n_present) / (1 + (counts != 0).sum(axis=0)))
+        scales = (rarity**RARITY_POWER).astype(np.float32)
+        landmarks, means = _directions(counts, centre, scales), np.zeros(len(present), np.float32)
         if not present.any():
-            return cls(landmarks, 1.0, means, 1.0)
+            return cls(landmarks, centre, scales, 1.0, means, 1.0)
         distances = 1 - densify(landmarks[present] @ landmarks[present].T)
         rate = SHARPNESS / max(float(distances.mean()), 1e-3)
         means[present] = np.exp(-rate * distances).mean(axis=0)
-        return cls(landmarks, rate, means, 1 / max(1 - float(means[present].mean()), 1e-2))
+        scale = 1 / max(1 - float(means[present].mean()), 1e-2)
+        return cls(landmarks, centre, scales, rate, means, scale)
 
     def __call__(self, counts: Matrix) -> np.ndarray:
         """(n_items, n_landmarks)"""
@@ -59,10 +82,10 @@ class Kernel:
 
         def fill(rows: slice) -> None:
             block = counts[rows]
-            similarity = np.exp(self.rate * (densify(root_shares(block) @ self.landmarks.T) - 1))
-            similarity -= self.column_means
+            cosines = densify(_directions(block, self.centre, self.scales) @ self.landmarks.T)
+            similarity = np.exp(self.rate * (cosines - 1)) - self.column_means
             similarity -= (similarity @ average)[:, None]
-            result[rows] = similarity * (self.scale * present) * (row_totals(block) > 0)[:, None]
+            result[rows] = similarity * (self.scale * present) * is_present(block)[:, None]
 
         run_all(fill, row_blocks(counts.shape[0], 400))
         return result

@@ -1,9 +1,9 @@
 """The paper's classifier: logistic regression on the profile, cross-validated for its penalty."""
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import log_softmax
 
+from semilatent.inference.softmax import fit_softmax
 from semilatent.models.labels import Supervision
 from semilatent.models.ridge import Linear
 from semilatent.parallel import run_all
@@ -24,7 +24,7 @@ def fit_logistic(
     best_loss, best = np.inf, None
     for penalty in PENALTIES:  # each fit starts from the last, until the held-out loss turns
         weights = run_all(
-            lambda task: _minimise(design[task[0]], targets[task[0]], task[1], task[2]),
+            lambda task: fit_softmax(design[task[0]], task[1], targets[task[0]], task[2]),
             zip(masks, weights, [penalty] * len(masks), strict=True),
         )
         logits = np.empty(targets.shape, np.float32)
@@ -37,19 +37,3 @@ def fit_logistic(
     assert best is not None
     coefficients = best[0][:-1] / spread
     return Linear(coefficients, best[0][-1] - centre @ coefficients), best[1]
-
-
-def _minimise(
-    design: np.ndarray, targets: np.ndarray, start: np.ndarray, penalty: float
-) -> np.ndarray:
-    def cost(point: np.ndarray) -> tuple[float, np.ndarray]:
-        weights = point.reshape(start.shape).astype(np.float32)
-        log_chance = log_softmax(design @ weights, axis=1)
-        loss = penalty * (point @ point) / 2 - (targets * log_chance).sum(dtype=np.float64)
-        return loss, (design.T @ (np.exp(log_chance) - targets)).ravel() + penalty * point
-
-    options = {"maxiter": 40, "ftol": 1e-4}
-    found = minimize(
-        cost, start.ravel().astype(float), jac=True, method="L-BFGS-B", options=options
-    )
-    return found.x.reshape(start.shape).astype(np.float32)

@@ -1,40 +1,59 @@
 """M2LATM: named and latent attributes as topics over several modalities (Fu et al., 2014)."""
 
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
-from sklearn.utils import Tags, check_random_state
-from sklearn.utils._param_validation import Interval
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils._param_validation import Interval, StrOptions
 
 from semilatent.errors import SemilatentError
-from semilatent.inference.corpus import Matrix
-from semilatent.inference.priors import TopicLayout
+from semilatent.inference.corpus import Corpus, Matrix
+from semilatent.inference.em import fit_topics
+from semilatent.inference.priors import MOST_TOPICS, TopicLayout, default_topic_count
+from semilatent.inference.sticks import TRUNCATION, fit_with_sticks, full_prior
+from semilatent.inference.switch import TextPriors
+from semilatent.models.annotator import Paired, fit_annotator, fit_text
+from semilatent.models.estimator import Start, TopicEstimator
+from semilatent.models.experts import fit_kernel_experts
 from semilatent.models.fitted import Fitted, Reading
 from semilatent.models.heads import fit_heads
-from semilatent.models.inputs import check_counts, check_labels
 from semilatent.models.labels import Supervision
+from semilatent.models.modalities import TEXT, media_of, with_words
 from semilatent.models.topics import (
     Topics,
     automatic_length,
+    first_topics,
     held_out_shares,
-    learn_topics,
     rescaled,
+    resume_topics,
 )
-from semilatent.parallel import serial_blas
-from semilatent.progress import Progress, silent
+from semilatent.progress import Progress
 
-MOST_TOPICS = 5000
-
-
-def default_topic_count(n_items: int, n_named: int) -> int:
-    """Room for the attribute and class topics, and more free ones the more items there are."""
-    return n_named + int(np.clip(round(n_items / 10), 12, 100))
+# Classes and attributes stop gaining from further passes long before the likelihood does.
+TOLERANCE_WITH_LABELS, TOLERANCE_WITHOUT = 5e-4, 5e-5
+ANNOTATION_PRIORS = TextPriors(n_nonvisual=0, visual_rate=1, firmness=0, smoothing=3)
 
 
-class M2LATM(ClassifierMixin, TransformerMixin, BaseEstimator):
+@dataclass(frozen=True)
+class _Learned:
+    """One modality's topics, and the training items' held-out shares if there are folds."""
+
+    topics: Topics
+    shares: np.ndarray
+    n_passes: int
+
+    def padded(self, n_topics: int) -> "_Learned":
+        """With rows that are not in use, up to the count of the modality that needs the most."""
+        extra = (0, n_topics - len(self.topics.prior))
+        words = self.topics.word_topics
+        words = np.pad(words, [(0, 0), extra], constant_values=1 / len(words))
+        topics = Topics(words, np.pad(self.topics.prior, extra), self.topics.length)
+        return _Learned(topics, np.pad(self.shares, [(0, 0), extra]), self.n_passes)
+
+
+class M2LATM(TopicEstimator):
     """One topic for each attribute, some for each class, and free ones for all the rest.
 
     With neither classes nor attributes it is plain LDA, and fits nothing else.
@@ -42,29 +61,23 @@ class M2LATM(ClassifierMixin, TransformerMixin, BaseEstimator):
     Parameters
     ----------
     n_topics : topics in each modality, in all. By default, room for every attribute and class,
-        and from 12 to 100 free topics, one for every ten items.
+        and from 12 to 100 free topics, one for every ten items. "auto" learns how many free
+        topics each modality needs; `n_topics_in_use_` then gives each modality's total.
     topics_per_class : class topics for each class.
     max_iter : the most passes over the data.
-    tol : training stops once a pass gains less than this, in nats a word.
-    eta : the smoothing added to each word's count in each topic.
+    tol : training stops once a pass gains less than this, in nats a word. By default 5e-4, and
+        5e-5 for plain LDA.
+    eta : the smoothing added to each word's count in each topic. "auto" chooses its own.
     words_per_item : the length to which rows are rescaled, for all modalities or as a dict; 0
         leaves them alone. By default only histograms that are not whole numbers are rescaled.
     random_state : one seed gives one result, whatever the number of cores.
-
-    Attributes
-    ----------
-    topic_words_ : {modality: (n_topics, n_words)}; rows sum to 1.
-    classes_ : the class names, in the order of `predict_proba`'s columns.
-    held_out_ : the `Reading` of each training item by models that did not see it, or None for
-        plain LDA. Fit or show this, and not `transform` of the training items.
-    n_iter_ : the most passes that a modality took.
     """
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "n_topics": [Interval(Integral, 1, MOST_TOPICS, closed="both"), None],
+        "n_topics": [Interval(Integral, 1, MOST_TOPICS, closed="both"), StrOptions({"auto"}), None],
         "topics_per_class": [Interval(Integral, 0, None, closed="left")],
         "max_iter": [Interval(Integral, 1, None, closed="left")],
-        "tol": [Interval(Real, 0, None, closed="left")],
+        "tol": [Interval(Real, 0, None, closed="left"), None],
         "eta": [Interval(Real, 0, None, closed="neither")],
         "words_per_item": [Interval(Real, 0, None, closed="left"), dict, None],
         "random_state": ["random_state"],
@@ -72,11 +85,11 @@ class M2LATM(ClassifierMixin, TransformerMixin, BaseEstimator):
 
     def __init__(
         self,
-        n_topics: int | None = None,
+        n_topics: int | Literal["auto"] | None = None,
         *,
         topics_per_class: int = 1,
         max_iter: int = 200,
-        tol: float = 1e-4,
+        tol: float | None = None,
         eta: float = 0.1,
         words_per_item: float | dict[str, float] | None = None,
         random_state: int | np.random.RandomState | None = None,
@@ -89,40 +102,42 @@ class M2LATM(ClassifierMixin, TransformerMixin, BaseEstimator):
         self.words_per_item = words_per_item
         self.random_state = random_state
 
-    def fit(
+    def _fit(
         self,
-        X: Any,
-        y: Any = None,
-        attributes: Any = None,
-        *,
-        groups: Any = None,
-        progress: Progress = silent,
-    ) -> "M2LATM":
-        """Learn from counts, dense or sparse, or from {modality: counts}.
+        counts: dict[str, Matrix],
+        known: Supervision,
+        start: Start,
+        rng: np.random.Generator,
+        progress: Progress,
+    ) -> tuple[Fitted, Reading | None]:
+        layout, names = self._layout(known), with_words(counts)
+        folds = known.folds(rng) if known.any else None
+        learned: dict[str, _Learned] = {}
 
-        An all-zero row is a missing modality. None in `y` and NaN in `attributes` are unknown.
-        Items that share a value of `groups` are held out together.
-        """
-        self._validate_params()
-        counts = check_counts(self, X)
-        n_items = next(iter(counts.values())).shape[0]
-        self.classes_, known = check_labels(n_items, y, attributes, groups)
-        layout = self._layout(known)
-        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
-        folds = known.folds(rng) if layout.n_classes or layout.n_attributes else None
-        with serial_blas():
-            topics, shares = self._fit_topics(counts, layout, known, folds, rng, progress)
-            heads, self.held_out_ = None, None
-            if folds is not None:
-                heads, answers = fit_heads(counts, shares, known, folds, rng, progress)
-                self.held_out_ = Reading(shares, answers)
-        self.fitted_ = Fitted(layout, topics, heads)
-        return self
+        def on_pass(done: int) -> None:  # the count is not known in advance: most take 30 to 80
+            progress("Learning topics", len(learned) + done / (done + 20), len(names))
+
+        for name in names:
+            learned[name] = self._learn(
+                name, counts[name], layout, known, folds, start, rng, on_pass
+            )
+        layout = replace(layout, n_topics=max(len(one.topics.prior) for one in learned.values()))
+        learned = {name: one.padded(layout.n_topics) for name, one in learned.items()}
+        self.n_iter_ = max(one.n_passes for one in learned.values())
+        widths = {name: matrix.shape[1] for name, matrix in counts.items()}
+        model = Fitted(layout, widths, {name: one.topics for name, one in learned.items()})
+        if folds is None:
+            return model, None
+        shares = {name: one.shares for name, one in learned.items()}
+        return _with_heads(model, counts, shares, known, folds, rng, progress)
 
     def _layout(self, known: Supervision) -> TopicLayout:
         n_items, n_attributes = known.attributes.shape
         n_named = n_attributes + known.n_classes * self.topics_per_class
-        n_topics = self.n_topics or default_topic_count(n_items, n_named)
+        if self.n_topics == "auto":
+            n_topics = n_named + TRUNCATION
+        else:
+            n_topics = self.n_topics or default_topic_count(n_items, n_named)
         if not n_named < n_topics <= MOST_TOPICS:
             raise SemilatentError(
                 f"{n_attributes} attributes and {known.n_classes} classes need more than {n_named}"
@@ -130,52 +145,53 @@ class M2LATM(ClassifierMixin, TransformerMixin, BaseEstimator):
             )
         return TopicLayout(n_attributes, known.n_classes, self.topics_per_class, n_topics)
 
-    def _fit_topics(
+    def _learn(
         self,
-        counts: dict[str, Matrix],
+        name: str,
+        counts: Matrix,
         layout: TopicLayout,
         known: Supervision,
         folds: np.ndarray | None,
+        start: Start,
         rng: np.random.Generator,
-        progress: Progress,
-    ) -> tuple[dict[str, Topics], dict[str, np.ndarray]]:
-        """Each modality's topics and, if there are folds, the items' held-out shares."""
+        on_pass: Callable[[int], None],
+    ) -> _Learned:
+        asked = self.words_per_item
+        asked = asked.get(name) if isinstance(asked, dict) else asked
+        length = automatic_length(counts) if asked is None else float(asked)
+        corpus, eta = Corpus.of(counts := rescaled(counts, length)), self.eta
+        if name in start:
+            layout = replace(layout, n_topics=len(start[name]))
+            if layout.n_topics <= layout.free.start:
+                raise SemilatentError(f"start needs more than {layout.free.start} topics.")
         alpha = layout.prior(known.classes, known.attributes)
-        topics: dict[str, Topics] = {}
-        shares, self.n_iter_ = {}, 0
-
-        def on_pass(done: int) -> None:
-            progress("Learning topics", len(topics) + done / self.max_iter, len(counts))
-
-        for name, matrix in counts.items():
-            asked = self.words_per_item
-            asked = asked.get(name) if isinstance(asked, dict) else asked
-            length = automatic_length(matrix) if asked is None else float(asked)
-            matrix = rescaled(matrix, length)
-            fit = learn_topics(
-                matrix,
+        topics = first_topics(corpus, layout.n_topics, rng, start.get(name))
+        if name in start:
+            fit = resume_topics(corpus, alpha, topics, eta, on_pass)
+        elif self.n_topics == "auto":
+            named = alpha[:, : layout.free.start]
+            found = fit_with_sticks(corpus, named, topics, rng, on_pass)
+            alpha, eta = full_prior(named, found.prior), found.eta
+            fit = resume_topics(corpus, alpha, found.fit.word_topics, eta, lambda _: None)
+        else:
+            default = TOLERANCE_WITH_LABELS if known.any else TOLERANCE_WITHOUT
+            fit = fit_topics(
+                corpus,
                 alpha,
-                layout.free.start,
-                rng,
-                eta=self.eta,
+                topics,
+                eta=eta,
                 max_passes=self.max_iter,
-                tolerance=self.tol,
+                tolerance=default if self.tol is None else self.tol,
                 on_pass=on_pass,
             )
-            if folds is not None:
-                shares[name] = held_out_shares(matrix, alpha, fit, folds, self.eta)
-            topics[name] = Topics(fit.word_topics, length)
-            self.n_iter_ = max(self.n_iter_, fit.n_passes)
-        return topics, shares
+        prior, shares = np.ones(alpha.shape[1], np.float32), fit.item_counts[:0]
+        if folds is not None:
+            shares = held_out_shares(counts, corpus.blocks, alpha, prior, fit, folds, eta)
+        return _Learned(Topics(fit.word_topics, prior, length), shares, fit.n_passes)
 
     @property
-    def topic_words_(self) -> dict[str, np.ndarray]:
-        rows = {name: t.word_topics.T.astype(np.float64) for name, t in self.fitted_.topics.items()}
-        return {name: table / table.sum(axis=1, keepdims=True) for name, table in rows.items()}
-
-    def _counts(self, X: Any) -> dict[str, Matrix]:
-        check_is_fitted(self)
-        return check_counts(self, X, self.fitted_.widths)
+    def n_topics_in_use_(self) -> dict[str, int]:
+        return {name: np.count_nonzero(one.prior) for name, one in self.fitted_.topics.items()}
 
     def transform(self, X: Any) -> np.ndarray:
         """(n_items, n_modalities × n_topics) proportions, inferred with every topic open.
@@ -183,35 +199,27 @@ class M2LATM(ClassifierMixin, TransformerMixin, BaseEstimator):
         Each modality's block holds attribute, class, then free topics, and sums to 1. That of a
         missing modality is uniform.
         """
-        counts = self._counts(X)
-        blocks = self.fitted_.shares(counts).values()
-        even = np.float32(1 / self.fitted_.layout.n_topics)
-        return np.hstack([np.where(block.any(1, keepdims=True), block, even) for block in blocks])
+        return np.hstack(list(self._proportions(X).values()))
 
-    def read(self, X: Any) -> Reading:
-        """Topic shares, classes and attributes, from one inference."""
-        counts = self._counts(X)
-        return self.fitted_.read(counts)
 
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """(n_items, n_classes) probabilities."""
-        answers = self.read(X).answers
-        if not len(self.classes_):
-            raise SemilatentError("This model was fitted without classes, so it predicts none.")
-        return answers.classes
-
-    def predict(self, X: Any) -> np.ndarray:
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
-
-    def predict_attributes(self, X: Any) -> np.ndarray:
-        """(n_items, n_attributes) probabilities."""
-        return self.read(X).answers.attributes
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = tags.input_tags.positive_only = True
-        tags.target_tags.required = False
-        tags.transformer_tags.preserves_dtype = ["float32"]
-        tags.classifier_tags.poor_score = True  # scikit-learn's blobs are not histograms
-        return tags
+def _with_heads(
+    model: Fitted,
+    counts: dict[str, Matrix],
+    shares: dict[str, np.ndarray],
+    known: Supervision,
+    folds: np.ndarray,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> tuple[Fitted, Reading]:
+    """Add the classifier, the detectors and, where there is text, an annotator."""
+    experts, scores = fit_kernel_experts(counts, known, rng, progress)
+    weights = {name: experts.weights.get(name, 1.0) for name in media_of(shares)}
+    heads, answers = fit_heads(counts, shares, weights, (experts, scores), known, folds)
+    model = replace(model, heads=heads)
+    if TEXT in shares and TEXT not in weights:
+        visual, everything = model.visual(shares), np.ones(model.widths[TEXT])
+        items = Paired(counts[TEXT], visual, visual, np.nan_to_num(known.class_targets), folds)
+        text = fit_text(items, ANNOTATION_PRIORS, everything, 0)
+        annotator = fit_annotator(text, items, answers, experts.words, everything, 0)
+        model = replace(model, annotator=annotator)
+    return model, Reading(shares, answers)

@@ -10,6 +10,7 @@ from scipy import linalg
 
 PENALTIES = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)  # in units of a row's mean squared norm
 FEWEST_GROUPS = 3  # with fewer, holding one out leaves too little to say anything
+MOST_JUDGED = 100  # targets on which their common penalty is chosen
 SHARED_FROM = 0.7  # targets known on this share of the labelled rows share one decomposition
 
 
@@ -26,6 +27,13 @@ class Linear:
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
         return features @ self.coefficients + self.intercept
+
+
+def side_by_side(parts: list[tuple[Linear, np.ndarray]]) -> tuple[Linear, np.ndarray]:
+    """Several (model, held-out scores) of the same features as one."""
+    coefficients = np.hstack([model.coefficients for model, _ in parts])
+    intercept = np.concatenate([model.intercept for model, _ in parts])
+    return Linear(coefficients, intercept), np.hstack([scores for _, scores in parts])
 
 
 class Decomposition:
@@ -128,7 +136,7 @@ class Ridge:
             block = targets[np.ix_(rows, columns)].astype(np.float32)
             block = np.where(np.isnan(block), np.nanmean(block, axis=0), block)
             solver = self.decomposition(rows)
-            penalty = solver.best_penalty(block)
+            penalty = solver.best_penalty(block[:, :MOST_JUDGED])
             part = solver.solve(block, penalty)
             coefficients[:, columns], model.intercept[columns] = part.coefficients, part.intercept
             held_out[:, columns] = part(self.features)

@@ -1,18 +1,19 @@
-"""One modality's topics: fitting them, and reading items in their terms."""
+"""Topics over one vocabulary: fitting them, and reading items in their terms."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from semilatent.inference.corpus import Corpus, Matrix, row_totals, scale_rows
+from semilatent.inference.corpus import Blocks, Corpus, Matrix, row_totals, scale_rows
 from semilatent.inference.em import TopicFit, fit_topics, random_topics
 from semilatent.inference.estep import e_step
 from semilatent.parallel import run_all
 
-OPEN_ITERATIONS = 40
-REFIT_PASSES = 10
-HEAD_START_PASSES, HEAD_START_FREE = 15, 3
+OPEN_ITERATIONS = 20
+REFIT_PASSES = 6
+WARM_ITERATIONS = 6  # for the items to catch up with topics that are already trained
+WARM_PASSES = 15
 LONGEST_RESCALED = 5000.0
 WORDS_PER_DISTINCT = 10.0
 
@@ -26,68 +27,78 @@ def automatic_length(counts: Matrix) -> float:
     values = counts if isinstance(counts, np.ndarray) else counts.data
     if np.array_equal(values, np.rint(values)):
         return 0.0
-    distinct = row_totals(counts > 0)
-    return min(LONGEST_RESCALED, WORDS_PER_DISTINCT * float(np.median(distinct[distinct > 0])))
+    return min(LONGEST_RESCALED, WORDS_PER_DISTINCT * usual_length(counts > 0))
+
+
+def usual_length(counts: Matrix) -> float:
+    lengths = row_totals(counts)
+    return float(np.median(lengths[lengths > 0])) if lengths.any() else 0.0
 
 
 def rescaled(counts: Matrix, length: float) -> Matrix:
     return scale_rows(counts, length / np.maximum(row_totals(counts), 1e-30)) if length else counts
 
 
-def open_shares(counts: Matrix, word_topics: np.ndarray) -> np.ndarray:
-    """(n_items, n_topics): how each item's words divide among the topics, with all of them open.
+def as_shares(counts: np.ndarray) -> np.ndarray:
+    """Rows that sum to 1, or that stay all zero."""
+    return counts / np.maximum(counts.sum(axis=1, keepdims=True), np.float32(1e-30))
+
+
+def open_shares(counts: Matrix, word_topics: np.ndarray, prior: np.ndarray) -> np.ndarray:
+    """(n_items, n_topics): how each item's words divide among the topics, whatever its labels.
 
     An item with no words gets a row of zeros.
     """
-    alpha = np.broadcast_to(np.float32(1), (counts.shape[0], word_topics.shape[1]))
-    found = e_step(Corpus.of(counts), word_topics, alpha, iterations=OPEN_ITERATIONS).item_counts
-    return found / np.maximum(found.sum(axis=1, keepdims=True), np.float32(1e-30))
+    alpha = np.broadcast_to(prior, (counts.shape[0], len(prior)))
+    return as_shares(
+        e_step(Corpus.of(counts), word_topics, alpha, iterations=OPEN_ITERATIONS).item_counts
+    )
 
 
 @dataclass(frozen=True)
 class Topics:
     word_topics: np.ndarray  # (n_words, n_topics) β transposed
+    prior: np.ndarray  # (n_topics,) float32 α of a new item; 0 for a row that is not in use
     length: float  # what rows are rescaled to; 0 leaves them as they are
 
     def shares(self, counts: Matrix) -> np.ndarray:
-        return open_shares(rescaled(counts, self.length), self.word_topics)
+        return open_shares(rescaled(counts, self.length), self.word_topics, self.prior)
 
 
-def learn_topics(
-    counts: Matrix,
+def first_topics(
+    corpus: Corpus, n_topics: int, rng: np.random.Generator, start: np.ndarray | None
+) -> np.ndarray:
+    """Random topics, or the rows of `start`, (n_topics, n_words), where those are not NaN."""
+    topics = random_topics(corpus, n_topics, rng)
+    return (
+        topics if start is None else np.where(np.isnan(start.T), topics, start.T).astype("f4", "C")
+    )
+
+
+def resume_topics(
+    corpus: Corpus,
     alpha: np.ndarray,
-    n_named: int,
-    rng: np.random.Generator,
-    *,
+    topics: np.ndarray,
     eta: float,
-    max_passes: int,
-    tolerance: float,
     on_pass: Callable[[int], None],
 ) -> TopicFit:
-    """From a random start, in which the named topics get ahead with only a few free ones.
-
-    Otherwise free topics, which every item may use, take over the words of the attributes.
-    """
-    corpus = Corpus.of(counts)
-    start = random_topics(corpus, alpha.shape[1], rng)
-    if n_named and HEAD_START_PASSES:
-        early = slice(n_named + HEAD_START_FREE)
-        start[:, early] = fit_topics(
-            corpus,
-            alpha[:, early],
-            np.ascontiguousarray(start[:, early]),
-            eta=eta,
-            max_passes=min(HEAD_START_PASSES, max_passes),
-        ).word_topics
+    """A few passes from topics that were trained before."""
+    items = e_step(corpus, topics, alpha, iterations=WARM_ITERATIONS).item_counts
     return fit_topics(
-        corpus, alpha, start, eta=eta, max_passes=max_passes, tolerance=tolerance, on_pass=on_pass
+        corpus, alpha, topics, eta=eta, max_passes=WARM_PASSES, start=items, on_pass=on_pass
     )
 
 
 def held_out_shares(
-    counts: Matrix, alpha: np.ndarray, fit: TopicFit, folds: np.ndarray, eta: float
+    counts: Matrix,
+    blocks: Blocks,
+    alpha: np.ndarray,
+    prior: np.ndarray,
+    fit: TopicFit,
+    folds: np.ndarray,
+    eta: float,
 ) -> np.ndarray:
-    """Each training item's open shares, under topics refitted without its fold.
+    """Each training item's open shares under `prior`, from topics refitted without its fold.
 
     The shares found in training hold the item's labels, and the topics hold its words. Refitting
     from the full model forgets both in a few passes, and keeps each topic in its place.
@@ -97,14 +108,14 @@ def held_out_shares(
     def fill(fold: int) -> None:
         inside = folds == fold
         rest = fit_topics(
-            Corpus.of(counts[~inside]),
+            Corpus.of(counts[~inside], blocks),
             alpha[~inside],
             fit.word_topics,
             eta=eta,
             max_passes=REFIT_PASSES,
             start=fit.item_counts[~inside],
         )
-        shares[inside] = open_shares(counts[inside], rest.word_topics)
+        shares[inside] = open_shares(counts[inside], rest.word_topics, prior)
 
     run_all(fill, np.unique(folds))
     return shares

@@ -18,7 +18,7 @@ from semilatent.analysis.reasons import explain
 from semilatent.analysis.similarity import TopicSet
 from semilatent.analysis.topics import Topic, over_time, top_words, word_responsibility
 from semilatent.errors import SemilatentError
-from semilatent.models.fitted import Fitted
+from semilatent.models.fitted import Fitted, FittedJointly
 from semilatent.storage.collection import Collection
 from semilatent.storage.files import read_json, write_json
 from semilatent.storage.run_format import Record, flatten, read_record, rebuild, write_record
@@ -30,10 +30,10 @@ RUNS, SUMMARY = "runs", "run.json"
 class Settings:
     """What to train. None is the default that suits the collection."""
 
-    model: str = "m2latm"
+    model: str = "m2latm"  # or "dac-mmst"
     attributes: list[str] | str | None = None  # names, "all", "none", or those with enough examples
     modalities: list[str] | None = None
-    n_topics: int | None = None
+    n_topics: int | str | None = None  # a number, or "auto"
     target: str = "class"
     folds: str | None = None  # a column whose values are held out in turn, for the metrics
     seed: int = 0
@@ -43,6 +43,7 @@ class Settings:
 class Summary:
     settings: Settings  # as they were asked for
     created: str  # ISO 8601, UTC
+    started_from: str | None  # the run whose topics it went on from
     label_position: int
     codebooks: dict[str, str]  # modality: version, in the model's order
     attributes: list[str]
@@ -50,7 +51,9 @@ class Summary:
     n_topics: int  # rows in each modality
     n_trained: int  # items
     evaluation: str  # what the metrics were measured on, in plain words
-    metrics: dict[str, float | None]
+    metrics: dict[str, float | None]  # as if no test label had changed on a model's suggestion
+    metrics_with_corrections: dict[str, float | None]
+    n_corrected: int  # held-out items with such a change
     confusion_classes: list[str]
     confusion: list[list[int]]  # given class by predicted class
     topics: list[Topic]
@@ -131,7 +134,7 @@ class Run:
     def _read(self, name: str, kind: type[Record]) -> Record:
         try:
             return read_record(self.path / f"{name}.npz", kind)
-        except (OSError, BadZipFile, EOFError, KeyError) as error:
+        except (OSError, BadZipFile, EOFError, KeyError, TypeError) as error:
             raise SemilatentError(f"The run {self.path} is damaged: {error}") from error
 
     @cached_property
@@ -140,7 +143,8 @@ class Run:
 
     @cached_property
     def model(self) -> Fitted:
-        return self._read("model", Fitted)
+        is_joint = self.summary.settings.model == "dac-mmst"
+        return self._read("model", FittedJointly if is_joint else Fitted)
 
     @cached_property
     def findings(self) -> Findings:

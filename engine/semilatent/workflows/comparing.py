@@ -9,7 +9,7 @@ from semilatent.analysis.topics import Topic
 from semilatent.errors import SemilatentError
 from semilatent.storage.run import Run
 
-KINDS = ("attribute", "class", "discovered")
+KINDS = ("attribute", "class", "discovered", "visual", "non-visual")
 
 
 @dataclass(frozen=True)
@@ -81,17 +81,18 @@ def rediscovery(reference: Run, run: Run) -> Rediscovery:
     def nearest(topics: list[Topic], scores: np.ndarray) -> tuple[Topic | None, float]:
         return (topics[scores.argmax()], float(scores.max())) if scores.any() else (None, 0.0)
 
+    given = {topic.name for topic in run.topic_set.of_kind("attribute").topics}
     withheld = [
         Match(topic, *nearest(latent.topics, scores))
         for topic, scores in zip(named.topics, values, strict=True)
-        if topic.name not in run.summary.attributes
+        if topic.name not in given
     ]
     withheld.sort(key=lambda match: -match.similarity)
     novel = []
     for topic, scores in zip(latent.topics, values.T, strict=True):
         attribute, score = nearest(named.topics, scores)
         comparable = set(topic.modalities) & set(modalities)
-        if topic.kind == "discovered" and comparable and score < threshold:
+        if topic.kind != "class" and comparable and score < threshold:
             novel.append(Match(attribute, topic, score))
     return Rediscovery(
         threshold,

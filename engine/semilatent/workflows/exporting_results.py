@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from semilatent.analysis.topics import topic_weight
+from semilatent.analysis.topics import topic_weights
 from semilatent.storage.run import Run
 from semilatent.workflows.carrying import CurrentReview, current_reviews
 from semilatent.workflows.predicting import Predictions
@@ -67,12 +67,7 @@ def profiles_table(found: Run | Predictions) -> pd.DataFrame:
     if isinstance(found, Run):
         run, ids, weights = found, found.items["id"].tolist(), found.findings.weights
     else:
-        run, ids, shares = found.run, found.ids, found.reading.shares
-        shown = (
-            {name: one.rows[name] for name in one.modalities or one.rows} for one in run.topics
-        )
-        weights = np.column_stack([topic_weight(shares, rows) for rows in shown])
-        weights[:, : len(run.summary.attributes)] = found.reading.answers.attributes
+        run, ids, weights = found.run, found.ids, topic_weights(found.run.topics, found.reading)
     names = topic_names(run, current_reviews(run))
     table = _numbers(weights, [f"{topic.id}: {names[topic.id]}" for topic in run.topics])
     return pd.concat([pd.DataFrame({"id": ids}), table], axis=1)
@@ -93,7 +88,7 @@ def predictions_table(found: Run | Predictions) -> pd.DataFrame:
     if isinstance(found, Run):
         run, items = found, found.items
         classes = run.findings.class_probabilities
-        attributes = run.findings.weights[:, : len(run.summary.attributes)]
+        attributes = run.findings.attribute_probabilities
         head = items[["id"]].assign(
             labelled=items["class"].map(renamed(run, "class")).fillna(items["class"])
         )

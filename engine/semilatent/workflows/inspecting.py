@@ -8,8 +8,7 @@ import numpy as np
 from semilatent.analysis.ranking import largest
 from semilatent.analysis.reasons import explain
 from semilatent.analysis.surprise import estimated_classes
-from semilatent.analysis.topics import Topic, topic_weight, word_responsibility
-from semilatent.models.fitted import Reading
+from semilatent.analysis.topics import Topic, topic_weights, word_responsibility
 from semilatent.storage.run import Evidence, Run
 from semilatent.workflows.encoding import EncodedItem
 from semilatent.workflows.finding import nearest
@@ -65,7 +64,11 @@ def inspect(
 ) -> Inspection:
     """The item at this place in what `predict` gave, with up to `n_topics` of each kind."""
     run, item, reading = found.run, found.items[place], found.reading[np.array([place])]
-    summary, chances, weights = run.summary, reading.answers.classes, _weights(run, reading)
+    summary, chances, weights = (
+        run.summary,
+        reading.answers.classes,
+        topic_weights(run.topics, reading)[0],
+    )
     estimated = estimated_classes(chances, np.array([-1]))
     surprise, marks = run.findings.expectations.judge(weights[None], estimated)
     name = summary.classes[estimated[0]] if summary.classes else None
@@ -88,14 +91,6 @@ def inspect(
 
 def _ranked(names: list[str], chances: np.ndarray) -> dict[str, float]:
     return dict(sorted(zip(names, chances.tolist(), strict=True), key=lambda pair: -pair[1]))
-
-
-def _weights(run: Run, reading: Reading) -> np.ndarray:
-    """(n_topics,) one item's row as it would be in `Findings.weights`."""
-    rows = ({name: t.rows[name] for name in t.modalities or t.rows} for t in run.topics)
-    weights = np.array([topic_weight(reading.shares, some)[0] for some in rows])
-    weights[[topic.kind == "attribute" for topic in run.topics]] = reading.answers.attributes[0]
-    return weights
 
 
 def _appearance(

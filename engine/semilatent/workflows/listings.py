@@ -58,6 +58,8 @@ def association_table(run: Run, view: str = "strength") -> pd.DataFrame:
     "words": the paper's Σγ as shares of each attribute's words, which favours wordy modalities.
     """
     found, words = run.findings.association, run.findings.attribute_words
+    if not len(words):  # DAC_mmst has detectors for attributes, but no topics
+        words = np.full(found.auc.shape, np.nan)
     views = {
         "auc": found.auc,
         "detected": found.detected,

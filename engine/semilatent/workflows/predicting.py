@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from semilatent.errors import SemilatentError
-from semilatent.inference.corpus import best_layout, row_totals
+from semilatent.inference.corpus import row_totals
 from semilatent.models.fitted import Reading
 from semilatent.progress import Progress, silent
 from semilatent.storage.run import Run
 from semilatent.workflows.encoding import EncodedItem, encode_source
+from semilatent.workflows.trials import model_inputs
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ def predict(
     if not has_words.any():
         first = "".join(f" {one['id']}: {one['reason']}" for one in skipped[:1])
         raise SemilatentError(f"Nothing in {source} can be predicted.{first}")
-    counts = {name: best_layout(encoded.counts[name][has_words]) for name in run.modalities}
+    inputs = model_inputs(encoded.counts, encoded.vectors)
+    counts = {name: inputs[name][has_words] for name in run.model.widths}
     items = [encoded.items[row] for row in np.flatnonzero(has_words)]
     return Predictions(run, ids[has_words].tolist(), run.model.read(counts), skipped, items)

@@ -80,7 +80,7 @@ def learner_for(run: Run, topic_ids: tuple[str, ...]) -> Learner:
         table * (1 if name in shown else OTHER_MODALITIES)
         for name, table in embeddings(run).items()
     ]
-    detectors = run.findings.weights[:, [topic.kind == "attribute" for topic in run.topics]]
+    detectors = run.findings.attribute_probabilities
     given = pd.Index(run.summary.classes, dtype=object).get_indexer(run.items["class"])
     # A test item's class is a label too, and must not shape its score.
     likeliest = np.pad(run.findings.class_probabilities, ((0, 0), (0, 1))).argmax(axis=1)

@@ -86,8 +86,7 @@ class Present:
 
     def attribute_chances(self) -> pd.DataFrame:
         """The same for attributes. Of merged ones, the likeliest counts."""
-        columns = [place for place, one in enumerate(self.run.topics) if one.kind == "attribute"]
-        return self._renamed("attribute", self.run.findings.weights[:, columns], np.max)
+        return self._renamed("attribute", self.run.findings.attribute_probabilities, np.max)
 
     def _renamed(self, field: str, table: np.ndarray, combine: Callable) -> pd.DataFrame:
         columns: dict[str, list[int]] = {}

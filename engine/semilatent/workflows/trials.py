@@ -1,0 +1,135 @@
+"""Fitting a model on some of a collection's rows, and measuring it on others."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from semilatent.analysis.findings import Outcome
+from semilatent.errors import SemilatentError
+from semilatent.experiments.metrics import Metrics, confusion, label_metrics, text_metrics
+from semilatent.inference.corpus import Matrix, best_layout, is_present
+from semilatent.models.dac_mmst import DACmmst
+from semilatent.models.estimator import Start, TopicEstimator
+from semilatent.models.fitted import Reading
+from semilatent.models.inputs import check_labels
+from semilatent.models.labels import Supervision
+from semilatent.models.m2latm import M2LATM
+from semilatent.models.modalities import TEXT, VECTORS
+from semilatent.progress import Progress
+from semilatent.storage.collection import Collection
+from semilatent.storage.run import Settings
+from semilatent.workflows.ontology import chosen_attributes, chosen_modalities
+
+ESTIMATORS = {"m2latm": M2LATM, "dac-mmst": DACmmst}
+
+
+def model_inputs(
+    counts: Mapping[str, Matrix], vectors: Mapping[str, np.ndarray]
+) -> dict[str, Matrix]:
+    """An estimator's X."""
+    words = {name: best_layout(matrix) for name, matrix in counts.items()}
+    return words | {name + VECTORS: table for name, table in vectors.items() if table.shape[1]}
+
+
+@dataclass(frozen=True)
+class Measured:
+    metrics: Metrics  # against the labels without any change made on a model's suggestion
+    with_corrections: Metrics
+    n_corrected: int  # items on which the two differ
+    confusion: pd.DataFrame  # behind `metrics`
+
+
+class Trials:
+    """A collection's histograms and labels, read once for any number of fits."""
+
+    def __init__(self, collection: Collection, settings: Settings) -> None:
+        self.settings = settings
+        self.labels = collection.labels()
+        position = self.labels.position
+        self.classes = collection.column(settings.target, position)
+        self.unprompted = collection.labels(position, suggested=False).attributes
+        self.unprompted_classes = collection.column(settings.target, position, suggested=False)
+        self.groups = pd.factorize(collection.items["group"])[0]
+        self.modalities = chosen_modalities(collection, settings.modalities)
+        with_vectors = [name for name in self.modalities if collection.modality(name).n_dimensions]
+        self.inputs = model_inputs(
+            {name: collection.counts(name) for name in self.modalities},
+            {name: collection.vectors(name) for name in with_vectors},
+        )
+
+    def rows(self, chosen: np.ndarray) -> dict[str, Matrix]:
+        return {name: matrix[chosen] for name, matrix in self.inputs.items()}
+
+    def fit(self, trained: np.ndarray, progress: Progress, start: Start | None = None) -> Outcome:
+        """Fit on the rows of a mask."""
+        inputs, settings = self.rows(trained), self.settings
+        if not any(is_present(matrix).any() for matrix in inputs.values()):
+            raise SemilatentError(
+                f"No training item has any words of {', '.join(self.modalities)}."
+            )
+        names = chosen_attributes(self.labels, settings.attributes, trained)
+        values = self.labels.attributes[:, self._columns(names)]
+        estimator = ESTIMATORS[settings.model](settings.n_topics, random_state=settings.seed)
+        estimator.fit(
+            inputs,
+            self.classes[trained],
+            values[trained],
+            groups=self.groups[trained],
+            start=start,
+            progress=progress,
+        )
+        classes = estimator.classes_.tolist()
+        known = self._known(classes, self.classes, values)
+        reading = self._read_all(estimator, trained)
+        return Outcome(estimator.fitted_, names, classes, known, trained, reading)
+
+    def _columns(self, attributes: list[str]) -> np.ndarray:
+        return pd.Index(self.labels.attribute_names, dtype=object).get_indexer(attributes)
+
+    def _known(self, names: list[str], classes: np.ndarray, values: np.ndarray) -> Supervision:
+        indices = pd.Index(names, dtype=object).get_indexer(classes)
+        return Supervision(indices, len(names), values, self.groups)
+
+    def _read_all(self, estimator: TopicEstimator, trained: np.ndarray) -> Reading:
+        if estimator.held_out_ is None:
+            return estimator.fitted_.read(self.inputs)
+        if trained.all():
+            return estimator.held_out_
+        rest = estimator.fitted_.read(self.rows(~trained))
+        order = np.argsort(np.argsort(~trained, kind="stable"))
+        return Reading.stacked([estimator.held_out_, rest])[order]
+
+    def measure(self, outcome: Outcome, tested: np.ndarray) -> Measured:
+        reading, inputs = outcome.reading[tested], self.rows(tested)
+        values = self.unprompted[:, self._columns(outcome.attributes)]
+        before = self._known(outcome.classes, self.unprompted_classes, values)
+        before, after = (known.completed()[tested] for known in (before, outcome.known))
+        has_text = TEXT in inputs and bool(is_present(inputs[TEXT]).any())
+        of_text = text_metrics(outcome.model, reading, inputs)
+        same_values = np.isclose(before.attributes, after.attributes, equal_nan=True).all(axis=1)
+        return Measured(
+            label_metrics(reading.answers, before, has_text) | of_text,
+            label_metrics(reading.answers, after, has_text) | of_text,
+            int(((before.classes != after.classes) | ~same_values).sum()),
+            pd.DataFrame(confusion(reading.answers, before), outcome.classes, outcome.classes),
+        )
+
+    def standard_rows(self, split: np.ndarray) -> tuple[np.ndarray, np.ndarray, str]:
+        """The rows to train on, those to measure on, and the latter in plain words."""
+        trained, tested = split == "train", split == "test"
+        if not trained.any():
+            raise SemilatentError("Every item is in the test split: there is nothing to train on.")
+        seen, asked = (set(self.classes[rows]) - {None} for rows in (trained, tested))
+        if not (seen and asked and seen.isdisjoint(asked)):
+            return trained, tested, f"{tested.sum()} test items" if tested.any() else "nothing"
+        _, known = check_labels(trained.sum(), self.classes[trained], None, self.groups[trained])
+        tested = np.zeros_like(trained)
+        tested[trained] = known.folds(np.random.default_rng(0)) == 0
+        if (tested == trained).all():
+            return trained, split == "test", "nothing: the test classes are unseen"
+        words = (
+            f"{tested.sum()} held-out items of the training classes: the test classes are unseen"
+        )
+        return trained & ~tested, tested, words
