@@ -94,7 +94,7 @@ def topic_reviews(collection: Collection, run_name: Run | str) -> dict[str, Topi
 
 def stored_topics(collection: Collection, ledger: Ledger) -> dict[int, str]:
     """The terms of the reviewed topics whose runs are still there, the newest run's first."""
-    terms, found = ledger.ontology.live("topic"), {}
+    terms, found = ledger.ontology.live("topic"), dict[int, str]()
     names = {topic_of(term.name)[0] for term in terms}
     for path in runs_in(collection):
         if path.name in names:

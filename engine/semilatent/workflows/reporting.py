@@ -95,7 +95,7 @@ class _Report:
         self.classes = renamed(run, "class")
         self.words = {name: run.collection.word_names(name) for name in run.modalities}
 
-    def metrics(self) -> list[tuple[str, str, str]]:
+    def metrics(self) -> list[tuple[str, ...]]:
         return [
             (f"{value:,.1f}" if "perplexity" in key else f"{value:.1%}", *named)
             for key, value in self.run.metrics.items()
