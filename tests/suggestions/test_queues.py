@@ -2,13 +2,28 @@
 
 import numpy as np
 import pytest
+from scipy import sparse
+from scipy.special import softmax
+from sklearn.metrics import average_precision_score
 
+from semilatent.analysis.label_checks import second_opinion
 from semilatent.analysis.label_queues import label_next
+from semilatent.analysis.surprise import wrong_label_scores
 from semilatent.errors import SemilatentError
+from semilatent.models.labels import Supervision
 from semilatent.storage.run import Settings
 from semilatent.workflows.correcting import QUEUES, evidence, open_surprises, queue
 from semilatent.workflows.training import train
-from tests.suggestions.world import ATTRIBUTES, CLASSES, CLEAR, FLIPPED, PLANTED, UNLABELLED, WRONG
+from tests.suggestions.world import (
+    ATTRIBUTES,
+    CLASSES,
+    CLEAR,
+    FLIPPED,
+    PLANTED,
+    TEST,
+    UNLABELLED,
+    WRONG,
+)
 
 
 def entries(run, name):
@@ -110,3 +125,25 @@ def test_a_run_without_any_labels(run, ann):
     assert (entry.suggested, evidence(bare, entry).topic.kind) == (None, "discovered")
     with pytest.raises(SemilatentError, match="no queue"):
         queue(bare, "other")
+
+
+@pytest.mark.parametrize("n_classes", [2, 4])
+def test_a_second_opinion_improves_a_poor_first_one_and_never_learns_from_test_rows(n_classes):
+    rng, truth = np.random.default_rng(0), PLANTED.classes % n_classes
+    wrong = np.arange(360) % 10 == 0
+    first = softmax(1.5 * np.eye(n_classes)[truth] + rng.normal(size=(360, n_classes)), axis=1)
+    counts = {name: table.astype("f") for name, table in PLANTED.counts.items()}
+    counts["modality2"] = sparse.csr_array(counts["modality2"] * (np.arange(360) % 7 > 0)[:, None])
+    counts["absent"] = np.zeros((360, 5), "f")
+
+    def opinion(classes):
+        known = Supervision(classes, n_classes, np.zeros((360, 0)), np.arange(360))
+        return second_opinion(counts, known, first, ~TEST)
+
+    given = (truth + wrong) % n_classes
+    before, after = (
+        average_precision_score(wrong, wrong_label_scores(chances, given))
+        for chances in (first, opinion(given))
+    )
+    assert after > before + 0.1
+    np.testing.assert_allclose(opinion(given), opinion(np.where(TEST, 0, given)), atol=1e-6)
