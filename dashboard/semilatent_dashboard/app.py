@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache, partial
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import streamlit as st
 
@@ -15,6 +15,7 @@ from semilatent_dashboard.components import frame
 from semilatent_dashboard.components.blocks import WEB, draw, empty
 from semilatent_dashboard.components.jobs import job_panel, open_results, watch
 from semilatent_dashboard.components.runs import describe
+from semilatent_dashboard.components.signing import signature
 from semilatent_dashboard.context import Context, chooser, select
 from semilatent_dashboard.pages import (
     collections,
@@ -28,6 +29,7 @@ from semilatent_dashboard.workspace import Workspace
 
 
 class Page(NamedTuple):
+    group: Literal["Collection", "Explore", "Improve", "Use"]
     path: str
     title: str
     icon: str
@@ -36,12 +38,12 @@ class Page(NamedTuple):
 
 
 PAGES = [
-    Page("collections", "Collections", "photo_library", collections.show, ""),
-    Page("training", "Ontology and training", "tune", training.show, "catalogue"),
-    Page("topics", "Topics", "grid_view", topics.show, "run"),
-    Page("modalities", "Modalities", "graphic_eq", modalities.show, "run"),
-    Page("similarity", "Similarity", "compare_arrows", similarity.show, "run"),
-    Page("surprises", "Surprises", "bolt", surprises.show, "run"),
+    Page("Collection", "collections", "Collections", "photo_library", collections.show, ""),
+    Page("Collection", "training", "Ontology and training", "tune", training.show, "catalogue"),
+    Page("Explore", "topics", "Topics", "grid_view", topics.show, "run"),
+    Page("Explore", "modalities", "Modalities", "graphic_eq", modalities.show, "run"),
+    Page("Explore", "similarity", "Similarity", "compare_arrows", similarity.show, "run"),
+    Page("Explore", "surprises", "Surprises", "bolt", surprises.show, "run"),
 ]
 _queue_previews_once = lru_cache(256)(queue_previews)
 
@@ -51,6 +53,7 @@ def main(workspace: Workspace) -> None:
     st.logo(str(LOGO), size="large", icon_image=str(ICON))
     st.html(WEB / "page.css")
     context = Context(workspace)
+    groups: dict[str, list[Any]] = {}
     for page in PAGES:
         context.pages[page.path] = st.Page(
             partial(_show, page, context),
@@ -59,7 +62,8 @@ def main(workspace: Workspace) -> None:
             url_path=page.path,
             default=page is PAGES[0],
         )
-    current = st.navigation(list(context.pages.values()))
+        groups.setdefault(page.group, []).append(context.pages[page.path])
+    current = st.navigation(groups, expanded=True)
     open_results(workspace.jobs)
     with st.sidebar:
         with st.container():
@@ -68,6 +72,7 @@ def main(workspace: Workspace) -> None:
             except SemilatentError as error:
                 context.fault = str(error)
         job_panel(workspace.jobs)
+        signature()
     current.run()
     frame.preload_charts()
 

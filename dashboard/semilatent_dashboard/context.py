@@ -7,9 +7,12 @@ from typing import Any
 import streamlit as st
 from streamlit.errors import StreamlitAPIException
 
+from semilatent.errors import SemilatentError
 from semilatent.storage.run import Run
 from semilatent.workflows.browsing import Catalogue
+from semilatent.workflows.reviewing import Reviewer
 from semilatent_dashboard.components.blocks import Action
+from semilatent_dashboard.components.signing import ask_for_name, signed_name
 from semilatent_dashboard.workspace import Workspace
 
 
@@ -21,6 +24,21 @@ class Context:
     run: Run | None = None
     runs: dict[str, Run] = field(default_factory=dict)  # The collection's sound ones, newest first
     fault: str = ""  # Why the chosen collection or run did not open
+
+    @property
+    def who(self) -> str:
+        """The reviewer's name, or "" if it has not been given."""
+        return signed_name()
+
+    @property
+    def reviewer(self) -> Reviewer:
+        """Without a name, this asks for one, and the page stops here. Not for use in callbacks."""
+        if self.catalogue is None:
+            raise SemilatentError("Import a collection first.")
+        if not self.who:
+            ask_for_name()
+            st.stop()
+        return Reviewer(self.catalogue.collection, self.who)
 
     def go(self, page: str, **query: str) -> None:
         st.switch_page(self.pages[page], query_params=query)

@@ -76,3 +76,8 @@ BLOCKS.cell_clicks = ({ chart }, draw, send) => {
   queueMicrotask(() => listen({ target: document.querySelector(`.st-key-${chart} .js-plotly-plot`) ?? {} }));
   return element;
 };
+
+BLOCKS.cookie = ({ name, value }) => {
+  document.cookie = `${name}=${encodeURIComponent(value)}; path=/; max-age=31536000; samesite=lax`;
+  return h("span.hidden");
+};
