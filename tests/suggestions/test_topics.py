@@ -81,7 +81,7 @@ def test_new_concepts_come_first_and_a_withheld_attribute_is_not_new(run, ann):
     found = topic_queue(run)
     assert {one.topic.id for one in found[:2]} == {topic_of(run, 1).id, topic_of(run, 2).id}
     spots = next(one for one in found if one.topic == topic_of(run, 0))
-    assert (spots.like, spots.novelty < 0.2) == ("spots", True)
+    assert (spots.like, spots.novelty < 0.4) == ("spots", True)
     assert spots.coherence > np.median([one.coherence for one in found])
     ann.review_topic(run, found[0].topic.id, verdict="junk")
     assert [one.is_done for one in topic_queue(run)[:2]] == [True, False]

@@ -25,16 +25,17 @@ def coherence(roots: Matrix, words: list[int]) -> float:
 
 
 def overlaps(top: np.ndarray, rates: np.ndarray) -> np.ndarray:
-    """(n_labels,) from 0, where a topic's top items have a label at its usual rate, to 1.
+    """(n_labels,) by how much the rate of each label among a topic's top items exceeds its usual.
 
     top: (n_top_items, n_labels) of 1, 0 and NaN. Their rate is taken one standard error low
-    (Wilson), so that neither a near-universal label nor one known on two items explains a topic.
+    (Wilson), so that a label known on two of them explains nothing. A broad label explains little:
+    lanterns are new, even if they are all outdoors.
     """
     count = np.maximum((~np.isnan(top)).sum(axis=0), 1)
     rate = known_mean(top)
     error = np.sqrt(rate * (1 - rate) / count + 0.25 / count**2)
     low = (rate + 0.5 / count - error) / (1 + 1 / count)
-    return ((low - rates) / np.maximum(1 - rates, 1e-6)).clip(0, 1)
+    return (low - rates).clip(0)
 
 
 def pick_intruder(

@@ -7,9 +7,8 @@ class Neighbours:
     """A search takes time in proportion to the items. shares: {modality: (n_items, n_rows)}."""
 
     def __init__(self, shares: dict[str, np.ndarray]) -> None:
-        self.present = {name: table.any(axis=1) for name, table in shares.items()}
         self.centres = {
-            name: np.sqrt(table).sum(axis=0) / max(int(self.present[name].sum()), 1)
+            name: np.sqrt(table).sum(axis=0) / max(np.count_nonzero(table.any(axis=1)), 1)
             for name, table in shares.items()
         }
         self.units = {name: self._unit(name, table) for name, table in shares.items()}
@@ -25,7 +24,7 @@ class Neighbours:
         unrelated there: one shared modality is weaker evidence than several.
         """
         has = [name for name, row in shares.items() if row.any()]
-        total = np.zeros(len(next(iter(self.present.values()))), np.float32)
+        total = np.zeros(len(next(iter(self.units.values()))), np.float32)
         for name in has:
             total += self.units[name] @ self._unit(name, shares[name])
         return (total / max(len(has), 1)).clip(-1, 1)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from semilatent.analysis.coherence import TOP_ITEMS, TOP_WORDS, coherence, overlaps, pick_intruder
+from semilatent.analysis.lineage import item_correlations
 from semilatent.analysis.ranking import known_mean, largest
 from semilatent.analysis.topics import Topic
 from semilatent.inference.corpus import best_layout, row_totals
@@ -16,7 +17,7 @@ from semilatent.workflows.carrying import CurrentReview, current_reviews
 from semilatent.workflows.run_context import Arrays, Present, cached, is_discovered
 
 MOST_ROWS = 5000
-LIKE_FROM = 0.3  # the overlap from which a label is worth naming
+LIKE_FROM = 0.4  # the overlap from which a label is worth naming
 
 
 @dataclass(frozen=True)
@@ -49,12 +50,16 @@ def topic_queue(run: Run) -> list[QueuedTopic]:
     known = Supervision(numbers, len(classes), present.attributes, numbers)
     labels = np.hstack([known.attribute_targets, known.class_targets])
     names, rates = [*present.attribute_names, *classes], known_mean(labels)
+    step = len(labels) // MOST_ROWS + 1
+    together = item_correlations(run.findings.weights[::step], labels[::step])
     queue = []
-    for topic, coherent in zip(run.topics, _coherences(run).tolist(), strict=True):
+    for topic, coherent, follows in zip(
+        run.topics, _coherences(run).tolist(), together, strict=True
+    ):
         if not is_discovered(topic):
             continue
         top = labels[largest(run.weights(topic), TOP_ITEMS)]
-        overlap = overlaps(top, rates)
+        overlap = np.maximum(overlaps(top, rates), follows)
         novelty, like = 1 - float(overlap.max(initial=0)), None
         why = "No attribute or class explains its top items."
         if 1 - novelty >= LIKE_FROM:
