@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 from scipy.special import expit, softmax
+from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.linear_model import Ridge as ReferenceRidge
 from sklearn.metrics.pairwise import rbf_kernel
@@ -47,7 +48,7 @@ def test_the_kernel_is_a_centred_gaussian_on_root_shares(layout):
     counts = np.random.default_rng(0).poisson(2, (20, 9)).astype(np.float32)
     counts[0] = 0
     kernel = Kernel.fit(layout(counts))
-    roots = np.sqrt(counts[1:] / counts[1:].sum(axis=1, keepdims=True))
+    roots = TfidfTransformer().fit_transform(np.sqrt(counts[1:])).toarray()
     expected = KernelCenterer().fit_transform(rbf_kernel(roots, gamma=kernel.rate / 2))
     found = kernel(layout(counts))
     np.testing.assert_allclose(found[1:, 1:], expected * kernel.scale, atol=1e-5)

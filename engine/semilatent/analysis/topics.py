@@ -23,7 +23,7 @@ class Topic:
 def mean_share(
     shares: dict[str, np.ndarray], present: dict[str, np.ndarray], rows: dict[str, int]
 ) -> np.ndarray:
-    """(n_items,) over the given rows; NaN for an item in which none of their modalities is present."""
+    """(n_items,) over the given rows; NaN for an item that has none of their modalities."""
     total = np.sum([shares[name][:, row] for name, row in rows.items()], axis=0)
     count = np.sum([present[name] for name in rows], axis=0)
     return np.where(count > 0, total / np.maximum(count, 1), np.nan)

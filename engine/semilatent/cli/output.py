@@ -2,6 +2,7 @@
 
 import json
 import sys
+import time
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -11,6 +12,8 @@ from semilatent.progress import Progress
 
 if TYPE_CHECKING:
     from semilatent.storage.run import Run
+
+LINE_EVERY = 3.0  # seconds
 
 
 def print_json(value: Any) -> None:
@@ -60,28 +63,25 @@ def print_skipped(skipped: list[dict[str, str]]) -> None:
 
 @contextmanager
 def progress_bars() -> Iterator[Progress]:
-    """A bar with the time left on a terminal, and elsewhere a line for each stage and quarter."""
+    """A bar with the time left on a terminal, and elsewhere a line every few seconds."""
     from rich.console import Console
     from rich.progress import Progress as Bars
 
     console = Console(stderr=True)
     with Bars(console=console, transient=True, disable=not console.is_terminal) as bars:
         tasks: dict[str, Any] = {}
-        quarters: dict[str, int] = {}
+        said = time.monotonic()
 
         def report(stage: str, done: float, total: float) -> None:
+            nonlocal said
             if stage not in tasks:
                 tasks[stage] = bars.add_task(stage)
             for name, task in tasks.items():
                 bars.update(task, visible=name == stage)
             bars.update(tasks[stage], completed=done, total=total)
-            task = bars.tasks[tasks[stage]]
-            slow = (task.time_remaining or 0) >= 5 and task.percentage // 25 > quarters.get(
-                stage, 0
-            )
-            if not console.is_terminal and (stage not in quarters or slow):
-                quarters[stage] = int(task.percentage // 25)
-                left = f": {task.percentage:.0f}%, {task.time_remaining} s left" if slow else ""
-                print(f"{stage}{left}", file=sys.stderr, flush=True)
+            if not console.is_terminal and time.monotonic() > said + LINE_EVERY:
+                said, task = time.monotonic(), bars.tasks[tasks[stage]]
+                left = f", {task.time_remaining} s left" if task.time_remaining else ""
+                print(f"{stage}: {task.percentage:.0f}%{left}", file=sys.stderr, flush=True)
 
         yield report

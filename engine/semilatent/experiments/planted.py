@@ -52,3 +52,22 @@ def plant(
         mixture /= mixture.sum(axis=1, keepdims=True)
         counts[f"modality{modality + 1}"] = rng.multinomial(length, mixture)
     return Planted(counts, classes, attributes, shown_in, attribute_words, concepts, concept_words)
+
+
+def lda_corpus(
+    n_topics: int, n_items: int = 600, n_words: int = 300, length: int = 200, seed: int = 0
+) -> tuple[np.ndarray, np.ndarray]:
+    """Counts drawn from LDA with this many topics, and the items' true proportions."""
+    rng = np.random.default_rng(seed)
+    proportions = rng.dirichlet(np.full(n_topics, 0.1), n_items)
+    words = rng.dirichlet(np.full(n_words, 0.05), n_topics)
+    return rng.multinomial(length, proportions @ words), proportions
+
+
+def stories(
+    n_items: int, n_stories: int = 8, n_words: int = 20, length: int = 6, seed: int = 0
+) -> np.ndarray:
+    """(n_items, n_stories × n_words) text that no image can tell: each item's is from one story."""
+    rng = np.random.default_rng(seed)
+    words = np.eye(n_stories).repeat(n_words, axis=1) / n_words
+    return rng.multinomial(length, words[rng.integers(n_stories, size=n_items)])

@@ -9,9 +9,9 @@ UNKNOWN_ALPHA = 0.1
 MOST_TOPICS = 5000
 
 
-def default_topic_count(n_items: int, n_named: int) -> int:
-    """Room for the attribute and class topics, and more free ones the more items there are."""
-    return n_named + int(np.clip(round(n_items / 10), 12, 100))
+def default_free_topics(n_items: int, n_classes: int) -> int:
+    """More, the more items there are, or the more classes with items enough."""
+    return int(np.clip(round(max(n_items / 10, min(4 * n_classes, n_items / 5))), 12, 100))
 
 
 @dataclass(frozen=True)

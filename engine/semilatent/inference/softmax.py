@@ -1,7 +1,7 @@
 """The class as a softmax of an item's topic frequencies (Eq. 7 of the DAC_mmst paper).
 
 frequencies: (n_items, n_topics). coefficients: (n_topics, n_classes), the paper's δ.
-targets: (n_items, n_classes) of 0 and 1. A row of zeros is an unknown class, and counts for nothing.
+targets: (n_items, n_classes) of 0 and 1. A row of zeros is an unknown class, and is left out.
 """
 
 import numpy as np

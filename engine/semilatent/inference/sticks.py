@@ -1,6 +1,6 @@
 """Learning how many free topics there are: a hierarchical Dirichlet process, by direct assignment.
 
-Corpus-level sticks π give every item the prior α₀·π on the free topics, which is all that the E-step
+Corpus-level sticks π give every item the prior α₀·π on the free topics, which is all the E-step
 needs. Coordinate ascent alone never rejoins a topic that has split, so merges are proposed too,
 and kept unless they hurt the prediction of held-out words. The variational bound cannot judge
 them: it is looser the more topics overlap, and would merge those down to one.
@@ -27,7 +27,7 @@ SMALLEST_ALPHA = 0.02  # below this, the E-step cannot give an item a topic that
 LARGEST_ALPHA = 0.5  # the mean over topics: the fixed point overestimates α₀, and would run away
 HELD_OUT = 0.15
 MOST_SEARCHED = 10_000
-WORTH_A_TOPIC = 0.002  # the share of all that the topics explain which one must add, to stay
+WORTH_A_TOPIC = 0.001  # the share of all that the topics explain which one must add, to stay
 MOST_ROWS = 2000  # items that judge which merges to propose
 
 
@@ -159,7 +159,7 @@ def _merge_costs(state: StickFit) -> np.ndarray:
 def _merged(
     state: StickFit, n_named: int, n_merges: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Word counts, item counts and prior after the cheapest merges, each of which ends a free topic."""
+    """Word counts, item counts and prior after the cheapest merges of free topics."""
     if not n_merges:
         return state.fit.word_counts, state.fit.item_counts, state.prior
     costs = _merge_costs(state)

@@ -112,13 +112,13 @@ def held_out_likelihood(
     return total
 
 
-N_PARTS, N_TOPIC_PARTS = 7, 5
+N_PARTS, N_TOPIC_PARTS = 9, 5
 
 
 def _parts(
     topics: TextTopics, common_words: np.ndarray, visual: np.ndarray, answers: Answers
 ) -> Iterator[np.ndarray]:
-    """N_PARTS guesses at each item's words. Only the last two use the kernel machine."""
+    """N_PARTS guesses at each item's words. The first N_TOPIC_PARTS use no kernel machine."""
     classes, overall = answers.classes_from_topics, topics.class_words[-1]
 
     def also_for_visual_words(chances: np.ndarray) -> Iterator[np.ndarray]:
@@ -133,6 +133,8 @@ def _parts(
     common = overall[common_words].sum()
     by_kernel[:, common_words] = common * as_shares(answers.words.clip(0) + 1e-9)
     yield from also_for_visual_words(by_kernel)
+    yield (by_class := _expected(topics.class_words, answers.classes_from_media, len(visual)))
+    yield as_shares(np.sqrt(by_class * by_kernel))
 
 
 @dataclass(frozen=True)

@@ -35,11 +35,11 @@ class CorrLDA(SCA):
         self, n_topics: int = 50, *, max_iter: int = 30, random_state: Seed = None
     ) -> None:
         super().__init__(n_topics, max_iter=max_iter, random_state=random_state)
-        self.class_weight = 0
+        self.class_strength = 0
 
 
 class MMLDA(CorrLDA):
-    """Multi-modal LDA (Blei and Jordan, 2003): text is one more modality on the same proportions."""
+    """Multi-modal LDA (Blei and Jordan, 2003): text is one more modality of the same topics."""
 
     def _all_together(
         self, visual: Visual, text: TextEM | None, classes: np.ndarray, progress: Progress

@@ -74,7 +74,7 @@ class DACmmst(TopicEstimator):
         process truncated at `truncation`.
     n_nonvisual : non-visual topics. By default it is chosen on held-out training items, as the
         switch's prior and the text's smoothing always are.
-    class_weight : how many times the class counts in an item's likelihood; 0 leaves it out.
+    class_strength : how many times the class counts in an item's likelihood; 0 leaves it out.
     max_iter : passes in which the media, the text and the class are fitted together.
     random_state : one seed gives one result, whatever the number of cores.
 
@@ -90,7 +90,7 @@ class DACmmst(TopicEstimator):
         "n_topics": [Interval(Integral, 1, MOST_TOPICS, closed="both"), StrOptions({"auto"}), None],
         "truncation": [Interval(Integral, 1, MOST_TOPICS, closed="both")],
         "n_nonvisual": [Interval(Integral, 0, MOST_TOPICS, closed="both"), None],
-        "class_weight": [Interval(Real, 0, None, closed="left")],
+        "class_strength": [Interval(Real, 0, None, closed="left")],
         "max_iter": [Interval(Integral, 1, None, closed="left")],
         "random_state": ["random_state"],
     }
@@ -101,14 +101,14 @@ class DACmmst(TopicEstimator):
         *,
         truncation: int = TRUNCATION,
         n_nonvisual: int | None = None,
-        class_weight: float = 5.0,
+        class_strength: float = 5.0,
         max_iter: int = 30,
         random_state: int | np.random.RandomState | None = None,
     ) -> None:
         self.n_topics = n_topics
         self.truncation = truncation
         self.n_nonvisual = n_nonvisual
-        self.class_weight = class_weight
+        self.class_strength = class_strength
         self.max_iter = max_iter
         self.random_state = random_state
 
@@ -204,7 +204,7 @@ class DACmmst(TopicEstimator):
             max_passes=self.max_iter,
             momentum=0.5,
             start=visual.fit.item_counts,
-            steer=Steering(text, classes, self.class_weight),
+            steer=Steering(text, classes, self.class_strength),
             on_pass=lambda done: progress("Fitting media, text and class", done, self.max_iter),
         )
         return replace(visual, fit=fit), None
@@ -239,8 +239,12 @@ def _lengths(media: dict[str, Matrix], weights: dict[str, float]) -> dict[str, f
 
     A modality that has fewer than that is left as it is (0).
     """
-    lengths, total = {}, sum(weights[name] for name in media)
-    for name, counts in media.items():
-        own, allowed = automatic_length(counts), MOST_VISUAL_WORDS * weights[name] / total
-        lengths[name] = own if (own or usual_length(counts)) <= allowed else allowed
-    return lengths
+    own = {name: automatic_length(counts) for name, counts in media.items()}
+    usual = {name: own[name] or usual_length(counts) for name, counts in media.items()}
+    best = max(media, key=weights.__getitem__)
+    per_weight = min(
+        MOST_VISUAL_WORDS / sum(weights[name] for name in media),
+        (usual[best] or np.inf) / weights[best],
+    )
+    allowed = {name: per_weight * weights[name] for name in media}
+    return {n: own[n] if usual[n] <= 1.001 * allowed[n] else allowed[n] for n in media}

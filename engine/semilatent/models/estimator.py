@@ -19,7 +19,8 @@ Start = dict[str, np.ndarray]  # modality: (n_topics, n_words); rows of NaN star
 
 
 class TopicEstimator(ClassifierMixin, TransformerMixin, BaseEstimator):
-    """
+    """A topic model with a classifier, attribute detectors and an annotator.
+
     Attributes
     ----------
     topic_words_ : {modality: (n_topics, n_words)}; rows sum to 1.
@@ -78,29 +79,36 @@ class TopicEstimator(ClassifierMixin, TransformerMixin, BaseEstimator):
         rows = {name: t.word_topics.T.astype(np.float64) for name, t in self.fitted_.topics.items()}
         return {name: table / table.sum(axis=1, keepdims=True) for name, table in rows.items()}
 
-    def _counts(self, X: Any) -> dict[str, Matrix]:
+    def _counts(self, X: Any) -> tuple[dict[str, Matrix], np.ndarray]:
+        """The rows in an order of their own, and the order that restores them.
+
+        A matrix product rounds a row by its position, and no answer should depend on that.
+        """
         check_is_fitted(self)
-        return check_counts(self, X, self.fitted_.widths)
+        counts = check_counts(self, X, self.fitted_.widths)
+        first = next(iter(counts.values()))
+        order = np.argsort(first @ np.random.default_rng(0).random(first.shape[1], np.float32))
+        return {name: matrix[order] for name, matrix in counts.items()}, np.argsort(order)
 
     def _proportions(self, X: Any) -> dict[str, np.ndarray]:
         """Shares, with a uniform row for a missing modality."""
-        counts = self._counts(X)
+        counts, order = self._counts(X)
         return {
-            name: np.where(is_present(table)[:, None], table, np.float32(1 / table.shape[1]))
+            name: np.where(is_present(table)[:, None], table, np.float32(1 / table.shape[1]))[order]
             for name, table in self.fitted_.shares(counts).items()
         }
 
     def read(self, X: Any) -> Reading:
         """Topic shares, classes and attributes, from one inference."""
-        counts = self._counts(X)
-        return self.fitted_.read(counts)
+        counts, order = self._counts(X)
+        return self.fitted_.read(counts)[order]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """(n_items, n_classes) probabilities, using an item's text where it has some."""
         answers = self.read(X).answers
         if not len(self.classes_):
             raise SemilatentError("This model was fitted without classes, so it predicts none.")
-        return answers.classes
+        return answers.classes.astype(np.float32)
 
     def predict(self, X: Any) -> np.ndarray:
         best = self.predict_proba(X).argmax(axis=1)

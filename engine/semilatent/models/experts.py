@@ -15,7 +15,6 @@ from semilatent.progress import Progress
 JOINT, WORDS = "+media", "+words"  # all media's scores for the labels, and for the words of text
 MOST_ROWS = 20_000  # experts learn from at most this many items, labelled ones first
 MOST_WORDS = 1000
-MERIT_POWER = 2
 LEAST_WEIGHT = 0.05  # of a modality, against the best: what it holds may matter to some attribute
 
 Scores = dict[str, np.ndarray]  # expert: (n_items, n_classes + n_attributes), or (n_items, n_words)
@@ -124,5 +123,5 @@ def _explained(scores: np.ndarray, targets: np.ndarray, rows: np.ndarray) -> flo
 def _weights(merits: dict[str, float]) -> dict[str, float]:
     """Modalities that tell about as much count about equally, and the others for little."""
     values = np.array(list(merits.values())) + 0.02
-    values = np.maximum((values / values.max()) ** MERIT_POWER, LEAST_WEIGHT)
+    values = np.maximum((values / values.max()) ** 2, LEAST_WEIGHT)
     return dict(zip(merits, (values / values.sum()).tolist(), strict=True))

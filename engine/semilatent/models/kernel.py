@@ -1,7 +1,7 @@
 """The kernel on histograms: exp(−squared Hellinger distance), through Nyström's landmarks.
 
-Hellinger's distance lies within a factor √2 of the paper's χ², and is one matrix product. Up to
-`MOST_LANDMARKS` items every item is a landmark, and the kernel is exact.
+Hellinger's distance lies within a factor √2 of the paper's χ², and is one matrix product. Rare words
+count for more, by their inverse document frequency. Up to `MOST_LANDMARKS` items every item is a landmark, and the kernel is exact.
 """
 
 from dataclasses import dataclass
@@ -20,7 +20,6 @@ from semilatent.inference.corpus import (
 from semilatent.parallel import run_all
 
 MOST_LANDMARKS = 2500
-RARITY_POWER = 1.0
 SHARPNESS = 0.7  # the kernel falls to exp(−SHARPNESS) at the mean squared distance
 
 
@@ -64,7 +63,7 @@ class Kernel:
         n_present = np.float32(max(present.sum(), 1))
         centre = counts.sum(axis=0) / n_present if signed else None
         rarity = 1 + np.log((1 + n_present) / (1 + (counts != 0).sum(axis=0)))
-        scales = (rarity**RARITY_POWER).astype(np.float32)
+        scales = rarity.astype(np.float32)
         landmarks, means = _directions(counts, centre, scales), np.zeros(len(present), np.float32)
         if not present.any():
             return cls(landmarks, centre, scales, 1.0, means, 1.0)

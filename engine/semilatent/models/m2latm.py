@@ -11,7 +11,7 @@ from sklearn.utils._param_validation import Interval, StrOptions
 from semilatent.errors import SemilatentError
 from semilatent.inference.corpus import Corpus, Matrix
 from semilatent.inference.em import fit_topics
-from semilatent.inference.priors import MOST_TOPICS, TopicLayout, default_topic_count
+from semilatent.inference.priors import MOST_TOPICS, TopicLayout, default_free_topics
 from semilatent.inference.sticks import TRUNCATION, fit_with_sticks, full_prior
 from semilatent.inference.switch import TextPriors
 from semilatent.models.annotator import Paired, fit_annotator, fit_text
@@ -61,8 +61,8 @@ class M2LATM(TopicEstimator):
     Parameters
     ----------
     n_topics : topics in each modality, in all. By default, room for every attribute and class,
-        and from 12 to 100 free topics, one for every ten items. "auto" learns how many free
-        topics each modality needs; `n_topics_in_use_` then gives each modality's total.
+        and from 12 to 100 free topics, by the number of items and classes. "auto" learns how many
+        free topics each modality needs; `n_topics_in_use_` then gives each modality's total.
     topics_per_class : class topics for each class.
     max_iter : the most passes over the data.
     tol : training stops once a pass gains less than this, in nats a word. By default 5e-4, and
@@ -137,7 +137,7 @@ class M2LATM(TopicEstimator):
         if self.n_topics == "auto":
             n_topics = n_named + TRUNCATION
         else:
-            n_topics = self.n_topics or default_topic_count(n_items, n_named)
+            n_topics = self.n_topics or n_named + default_free_topics(n_items, known.n_classes)
         if not n_named < n_topics <= MOST_TOPICS:
             raise SemilatentError(
                 f"{n_attributes} attributes and {known.n_classes} classes need more than {n_named}"

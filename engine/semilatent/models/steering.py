@@ -20,22 +20,22 @@ class Steering:
     of media and text; here each kind has frequencies of its own, so that neither drowns the other.
     """
 
-    def __init__(self, text: TextEM | None, classes: np.ndarray, class_weight: float) -> None:
+    def __init__(self, text: TextEM | None, classes: np.ndarray, class_strength: float) -> None:
         self.text, self.classes = text, classes
-        self.class_weight = class_weight if classes.any() else 0
+        self.class_strength = class_strength if classes.any() else 0
         self.coefficients: np.ndarray | None = None
 
     def __call__(self, item_counts: np.ndarray) -> np.ndarray:
         n_visual, visual = item_counts.shape[1], as_shares(item_counts)
         unseen = visual[:, :0] if self.text is None else self.text.item_counts[:, n_visual:]
         pull = self._class_pull(np.hstack([visual, as_shares(unseen)]))
-        on_visual = self.class_weight * pull[:, :n_visual]
+        on_visual = self.class_strength * pull[:, :n_visual]
         if self.text is not None:
             on_visual += self.text.step(visual, _offset(pull[:, n_visual:], unseen))
         return _offset(on_visual, item_counts)
 
     def _class_pull(self, frequencies: np.ndarray) -> np.ndarray:
-        if not self.class_weight:
+        if not self.class_strength:
             return np.zeros_like(frequencies)
         if self.coefficients is None:
             self.coefficients = np.zeros((frequencies.shape[1], self.classes.shape[1]), np.float32)

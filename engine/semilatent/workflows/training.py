@@ -30,7 +30,7 @@ def train(
     progress: Progress = silent,
     warm_start: WarmStart | None = None,
 ) -> Run:
-    """Train on the `train` rows, from a cold start by default, and store the result as a new run."""
+    """Train on the `train` rows, by default from a cold start, and store a new run."""
     collection = collection if isinstance(collection, Collection) else Collection(collection)
     settings = _checked(settings or Settings())
     progress("Reading words", 0, 1)
