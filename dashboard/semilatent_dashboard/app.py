@@ -13,15 +13,21 @@ from semilatent.workflows.previews import queue_previews
 from semilatent_assets import ICON, LOGO
 from semilatent_dashboard.components import frame
 from semilatent_dashboard.components.blocks import WEB, draw, empty
+from semilatent_dashboard.components.demo import reset_button, tour_banner
 from semilatent_dashboard.components.jobs import job_panel, open_results, watch
 from semilatent_dashboard.components.runs import describe
 from semilatent_dashboard.components.signing import signature
 from semilatent_dashboard.context import Context, chooser, select
 from semilatent_dashboard.pages import (
     collections,
+    export,
+    find,
     modalities,
+    predict,
+    sides,
     similarity,
     surprises,
+    team,
     topics,
     training,
 )
@@ -41,9 +47,14 @@ PAGES = [
     Page("Collection", "collections", "Collections", "photo_library", collections.show, ""),
     Page("Collection", "training", "Ontology and training", "tune", training.show, "catalogue"),
     Page("Explore", "topics", "Topics", "grid_view", topics.show, "run"),
+    Page("Explore", "sides", "Visual and non-visual", "visibility", sides.show, "run"),
     Page("Explore", "modalities", "Modalities", "graphic_eq", modalities.show, "run"),
     Page("Explore", "similarity", "Similarity", "compare_arrows", similarity.show, "run"),
     Page("Explore", "surprises", "Surprises", "bolt", surprises.show, "run"),
+    Page("Improve", "team", "Team", "group", team.show, "catalogue"),
+    Page("Use", "find", "Find", "search", find.show, "run"),
+    Page("Use", "predict", "Predict", "online_prediction", predict.show, "run"),
+    Page("Use", "export", "Export", "download", export.show, "catalogue"),
 ]
 _queue_previews_once = lru_cache(256)(queue_previews)
 
@@ -64,6 +75,8 @@ def main(workspace: Workspace) -> None:
         )
         groups.setdefault(page.group, []).append(context.pages[page.path])
     current = st.navigation(groups, expanded=True)
+    if going := st.session_state.pop("going", None):
+        context.go(**going)
     open_results(workspace.jobs)
     with st.sidebar:
         with st.container():
@@ -71,6 +84,7 @@ def main(workspace: Workspace) -> None:
                 _choose(context)
             except SemilatentError as error:
                 context.fault = str(error)
+            reset_button(context)
         job_panel(workspace.jobs)
         signature()
     current.run()
@@ -110,6 +124,7 @@ def _changed_run() -> None:
 
 
 def _show(page: Page, context: Context) -> None:
+    tour_banner(context)
     with st.container(key=f"page-{page.path}"):
         if not page.needs:
             page.show(context)

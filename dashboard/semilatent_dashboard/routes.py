@@ -15,6 +15,7 @@ from semilatent.errors import SemilatentError
 from semilatent.storage.collection import Collection
 from semilatent.storage.run import Run
 from semilatent.workflows.previews import viewable
+from semilatent.workflows.trying import tried_file
 from semilatent.workflows.word_media import run_cache, word_sheet, word_sound
 from semilatent_dashboard.workspace import Workspace, version
 
@@ -32,6 +33,15 @@ def words_url(run: Run, topic: Topic, modality: str) -> str:
     """The address of a sheet of words. With `&sound=ROW`, that of one word's sound."""
     query = {"collection": run.collection.name, "run": run.name, "topic": topic.id}
     return f"{_PREFIX}/words?{urlencode(query | {'modality': modality, 'v': run_cache(run).name})}"
+
+
+def tried_url(collection: Collection, name: str) -> str:
+    """The address of a copy of an upload, by the name that `try_file` gave it."""
+    return f"{_PREFIX}/tried?{urlencode({'collection': collection.name, 'name': name})}"
+
+
+def _tried(workspace: Workspace, query: QueryParams) -> Response:
+    return FileResponse(tried_file(workspace.collection(query["collection"]), query["name"]))
 
 
 def _poster(workspace: Workspace, query: QueryParams) -> Response:
@@ -76,4 +86,9 @@ def media_routes(workspace: Workspace) -> list[Route]:
 
         return Route(f"{_PREFIX}/{name}", endpoint)
 
-    return [route("poster", _poster, 1), route("item", _item, 4), route("words", _words, 1)]
+    return [
+        route("poster", _poster, 1),
+        route("item", _item, 4),
+        route("words", _words, 1),
+        route("tried", _tried, 4),
+    ]

@@ -18,7 +18,7 @@ Child = Block | str | None
 Action = dict[str, Any]
 
 WEB = Path(__file__).parent / "web"
-_SCRIPTS = ("core", "layout", "media", "player")
+_SCRIPTS = ("core", "layout", "media", "player", "ties")
 
 
 @cache
@@ -35,15 +35,20 @@ def draw(key: str, *blocks: Block | None, on_action: Any = None) -> Action:
     """Show blocks, and return the action of the one that was just clicked, or else {}.
 
     `on_action(action)` is called before the page runs again, as a widget's callback is.
+    An action {"go": {"page": path, **query}} opens that page instead.
     """
     key = f"blocks-{key}"
 
     def changed() -> None:
-        if on_action and (action := st.session_state[key].get("action")):
+        if on_action and (action := st.session_state[key].get("action")) and "go" not in action:
             on_action(action)
 
     data = [block for block in blocks if block]
-    return _component()(key=key, data=data, on_action_change=changed).get("action") or {}
+    action = _component()(key=key, data=data, on_action_change=changed).get("action") or {}
+    if "go" in action:
+        st.session_state["going"] = action["go"]
+        st.rerun()
+    return action
 
 
 def box(style: str, *children: Child, **options: Any) -> Block:
@@ -57,7 +62,7 @@ def grid(children: Iterable[Child], width: int) -> Block:
 
 
 def text(words: str, style: str = "plain", **options: Any) -> Block:
-    """Styles: title, heading, name, label (both one line), note, number, problem."""
+    """Styles: title, heading, name, label (both one line), note, number, problem, warning."""
     return {"type": "text", "style": style, "text": words, **options}
 
 

@@ -1,14 +1,25 @@
 """The form that previews a source and imports it."""
 
 import re
+from collections.abc import Hashable
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
 from semilatent.errors import SemilatentError
 from semilatent.figures.style import modality_look
+from semilatent.storage.collection import Collection
 from semilatent.storage.names import fold
-from semilatent.workflows.importing import SourcePreview, preview_source
+from semilatent.workflows.importing import (
+    LANGUAGES,
+    Differences,
+    SourcePreview,
+    label_differences,
+    preview_source,
+)
+from semilatent.workflows.importing_again import collected_warnings, last_source
+from semilatent.workflows.importing_preview import Offer
 from semilatent.workflows.uploads import store_upload
 from semilatent_dashboard.components import frame
 from semilatent_dashboard.components.blocks import (
@@ -21,8 +32,10 @@ from semilatent_dashboard.components.blocks import (
     table,
     text,
 )
+from semilatent_dashboard.components.differences import show_differences
 from semilatent_dashboard.components.jobs import start_job
-from semilatent_dashboard.components.wording import count, duration, size
+from semilatent_dashboard.components.topics import modality_badge
+from semilatent_dashboard.components.wording import code, count, duration, size
 from semilatent_dashboard.workspace import Workspace
 
 _PATH, _FILES, _FOLDER = "From a path", "Upload files", "Upload a folder"
@@ -35,22 +48,71 @@ _MOST_COLUMNS = 60
 _NAME = re.compile(r'[^.\s<>:"/\\|?*\x00-\x1f][^<>:"/\\|?*\x00-\x1f]{0,79}')
 
 
-def import_form(workspace: Workspace) -> None:
+def import_form(workspace: Workspace, current: Collection | None = None) -> None:
     source, suggestion = _source(workspace)
+    known = last_source(current) if current else None
     if source is None:
+        if current and known:
+            label = f"Import {code(current.name)} again, and see what has changed"
+            st.button(
+                label,
+                icon=":material/sync:",
+                on_click=st.session_state.update,
+                args=[{"source": str(known)}],
+            )
         cards = (box("card", text(name, "name"), text(how, "note")) for name, how in _FORMS.items())
         draw("forms", box("columns", *cards, width=220))
         return
     try:
-        preview = _preview(str(source))
+        _form(workspace, source, current.name if current and source == known else suggestion)
     except SemilatentError as error:
         frame.problem(error)
-        return
+
+
+def _form(workspace: Workspace, source: Path, suggestion: str) -> None:
+    offered, _ = _preview(str(source), None, None)
     left, right = st.columns([3, 2], gap="medium")
+    panel = right.container(border=True)
+    with panel:
+        name = st.text_input("Collection name", suggestion.lstrip(".")).strip()
+        existing = next((known for known in workspace.names() if fold(known) == fold(name)), None)
+        options = _options(offered, existing is not None) | {"source": str(source)}
     with left:
-        draw("preview", *_understood(preview))
-    with right, st.container(border=True):
-        _settings(workspace, source, suggestion, preview)
+        preview, warnings = _preview(str(source), options["modalities"], options["embeddings"])
+        is_as_seen = True
+        if existing:
+            is_as_seen, warnings = _compare(workspace.collection(existing), options)
+        else:
+            draw("preview", *_understood(preview))
+        draw("advice", *(text(one, "warning") for one in warnings), *map(_offer, preview.offers))
+    with panel:
+        if existing:
+            st.caption("A collection has this name. Nothing changes in it until you apply.")
+        else:
+            st.caption(_cost(preview))
+        if not (is_valid := bool(_NAME.fullmatch(name))):
+            st.error("Give a name that a folder could have.")
+        label = "Apply these changes" if existing else "Start import"
+        is_ready = is_valid and options["modalities"] != []
+        afresh = _differences.clear  # The source may have been edited meanwhile.
+        if st.button(
+            label, type="primary", width="stretch", disabled=not is_ready, on_click=afresh
+        ):
+            if is_as_seen:
+                name = existing or name
+                start_job(workspace.jobs, "import", f"Importing {name}", name, **options)
+            st.warning(
+                "The differences have changed since you looked. Check them, and apply again."
+            )
+
+
+def _compare(collection: Collection, options: dict[str, Any]) -> tuple[bool, list[str]]:
+    """Show the differences. Returns whether they are those last shown, and any warnings."""
+    asked = {name: options[name] for name in ("source", "positives_only", "embeddings")}
+    found, warnings = _differences(str(collection.path), collection.revision, **asked)
+    show_differences(found)
+    seen, st.session_state["differences"] = st.session_state.get("differences"), found
+    return seen is found or (seen is not None and seen.listing() == found.listing()), warnings
 
 
 def _source(workspace: Workspace) -> tuple[Path | None, str]:
@@ -64,7 +126,7 @@ def _source(workspace: Workspace) -> tuple[Path | None, str]:
     )
     if way == _PATH:
         hint = "~/videos, or ~/videos/items.csv"
-        typed = st.text_input("Folder, table or zip", placeholder=hint).strip().strip("\"'")
+        typed = _unquoted(st.text_input("Folder, table or zip", placeholder=hint, key="source"))
         path = Path(typed).expanduser().absolute()
         return path if typed else None, path.parent.name if path.stem == "items" else path.stem
     files = st.file_uploader(
@@ -84,8 +146,20 @@ def _source(workspace: Workspace) -> tuple[Path | None, str]:
 
 
 @st.cache_resource(ttl=30, max_entries=8, show_spinner="Reading the source…")
-def _preview(source: str) -> SourcePreview:
-    return preview_source(source)
+def _preview(
+    source: str, modalities: list[str] | None, embeddings: str | None
+) -> tuple[SourcePreview, list[str]]:
+    with collected_warnings() as warnings:
+        return preview_source(source, modalities, embeddings=embeddings), warnings
+
+
+@st.cache_resource(ttl=30, max_entries=8, show_spinner="Comparing it with the collection…")
+def _differences(
+    collection: str, revision: Hashable, source: str, positives_only: bool, embeddings: str | None
+) -> tuple[Differences, list[str]]:
+    with collected_warnings() as warnings:
+        found = label_differences(source, collection, positives_only, embeddings=embeddings)
+        return found, warnings
 
 
 def _understood(preview: SourcePreview) -> list[Block | None]:
@@ -112,36 +186,64 @@ def _understood(preview: SourcePreview) -> list[Block | None]:
     ]
 
 
-def _settings(workspace: Workspace, source: Path, suggestion: str, preview: SourcePreview) -> None:
-    name = st.text_input("Collection name", suggestion.lstrip(".")).strip()
-    existing = next((known for known in workspace.names() if fold(known) == fold(name)), None)
-    modalities = st.multiselect(
-        "Modalities",
-        preview.modalities,
-        preview.modalities,
-        format_func=lambda modality: modality_look(modality).name,
-        disabled=existing is not None,
+def _options(offered: SourcePreview, is_existing: bool) -> dict[str, Any]:
+    """Arguments of `import_source`. None leaves the choice to it."""
+    modalities = offered.modalities
+    if not is_existing:
+        modalities = st.multiselect(
+            "Modalities", modalities, modalities, format_func=lambda name: modality_look(name).name
+        )
+    language = None
+    if offered.language:
+        language = st.selectbox(
+            "Language of the text",
+            LANGUAGES,
+            None,
+            format_func=str.capitalize,
+            placeholder="As it is"
+            if is_existing
+            else f"{offered.language.capitalize()} (detected)",
+            help="It decides the stemmer and the stop words.",
+        )
+    embeddings = st.text_input(
+        "Embeddings of your own",
+        placeholder="Optional: a path to an npz or Parquet file",
+        help="Vectors with the items' ids become a modality. To upload them, name the file "
+        "embeddings.npz or embeddings.parquet and put it beside the table.",
     )
     positives_only = st.toggle(
         "The attribute lists are incomplete",
         help="For social tags: an attribute that an item's list leaves out is unknown, not absent.",
     )
-    st.caption(f"About {duration(preview.seconds)}, and {size(preview.n_bytes)} of disk.")
-    if existing:
-        st.warning("A collection has this name. Importing adds what is new to it.")
-    if not (is_valid := bool(_NAME.fullmatch(name))):
-        st.error("Give a name that a folder could have.")
-    label, is_ready = (
-        "Add to it" if existing else "Start import",
-        is_valid and (modalities or existing),
+    return {
+        "modalities": None if modalities == offered.modalities else modalities,
+        "language": language,
+        "embeddings": _unquoted(embeddings) or None,
+        "positives_only": positives_only,
+    }
+
+
+def _unquoted(typed: str) -> str:
+    return typed.strip().strip("\"'")
+
+
+def _cost(preview: SourcePreview) -> str:
+    cost = f"About {duration(preview.seconds)}, and {size(preview.n_bytes)} of disk."
+    slowest = f" Most of that time is for {modality_look('dino').name} (DINOv2), without a GPU."
+    return cost + slowest * ("dino" in preview.modalities)
+
+
+def _offer(offer: Offer) -> Block:
+    look = modality_look(offer.modality)
+    return box(
+        "card.offer",
+        box("wrap", modality_badge(offer.modality), text("Not installed", "note")),
+        text(offer.brings),
+        box(
+            "wrap",
+            text("To get it, run", "note"),
+            badge(offer.command),
+            text("and start the app again.", "note"),
+        ),
+        colour=look.colour,
     )
-    if st.button(label, type="primary", width="stretch", disabled=not is_ready):
-        start_job(
-            workspace.jobs,
-            "import",
-            f"Importing {existing or name}",
-            existing or name,
-            source=str(source),
-            modalities=None if existing or modalities == preview.modalities else modalities,
-            positives_only=positives_only,
-        )

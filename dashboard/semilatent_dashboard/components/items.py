@@ -4,15 +4,16 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
+import streamlit as st
 
 from semilatent.analysis.topics import Topic
-from semilatent.figures.style import KINDS, modality_look
+from semilatent.figures.style import ACCENT, KINDS, modality_look
 from semilatent.storage.collection import Collection
 from semilatent.storage.run import Run
 from semilatent.workflows.browsing import Catalogue
 from semilatent.workflows.word_media import span_of_item
 from semilatent.workflows.word_places import Trace, peak, text_marks, traces
-from semilatent_dashboard.components.blocks import Block, badge, box, grid, text
+from semilatent_dashboard.components.blocks import Block, badge, box, draw, grid, text
 from semilatent_dashboard.components.wording import duration
 from semilatent_dashboard.routes import item_url
 
@@ -48,14 +49,15 @@ def item_grid(
     captions: Iterable[tuple[str, str]],
     chosen: str | None = None,
     width: int = 130,
+    key: str = "item",
 ) -> Block:
-    """Tiles for (item id, caption) pairs. A click reports {"item": id}."""
+    """Tiles for (item id, caption) pairs. A click reports {key: id}."""
     tiles, is_bare = [], True
     for item_id, caption in captions:
         picture = poster(collection, item_id)
         style = ("tile" if picture else "card") + ".chosen" * (item_id == chosen)
         lines = box("lines", text(caption, "name"), text(item_id, "label"))
-        tiles.append(box(style, picture, lines, action={"item": item_id}, help=item_id))
+        tiles.append(box(style, picture, lines, action={key: item_id}, help=item_id))
         is_bare &= picture is None
     return grid(tiles, 190 if is_bare else width)
 
@@ -72,19 +74,22 @@ def player(
         return None
     kind, width, height = (_fact(collection, item_id, name) for name in ("kind", "width", "height"))
     start, end = span_of_item(collection, item_id)
+    urls = (item_url(route, collection, item_id) for route in ("item", "poster"))
+    timing = {"start": start, "end": end, "at": at, "autoplay": autoplay}
+    return stage_for(item_id, kind, width, height, *urls) | timing | {"traces": list(drawn)}
+
+
+def stage_for(name: str, kind: str, width: int, height: int, src: str, still: str) -> Block:
+    """A player of any file. A video or sound also needs a start and an end."""
     return {
         "type": "player",
-        "name": item_id,
+        "name": name,
         "kind": kind,
-        "src": item_url("item", collection, item_id),
-        "poster": item_url("poster", collection, item_id),
+        "src": src,
+        "poster": still,
         "ratio": 3 if kind == "sound" else float(width / height),
         "height": 0 if kind == "sound" else int(height),
-        "start": start,
-        "end": end,
-        "at": at,
-        "autoplay": autoplay,
-        "traces": list(drawn),
+        "traces": [],
     }
 
 
@@ -134,4 +139,13 @@ def item_facts(catalogue: Catalogue, item_id: str, of: tuple[Run, Topic] | None 
     marked = {"type": "marked", "text": words, "marks": marks}
     if of:
         marked["colour"] = KINDS[of[1].kind].colour
-    return box("stack", box("wrap", *labels), marked if words else None, text(details, "note"))
+    to_find = {"go": {"page": "find", "find": "More like this", "like": item_id}}
+    link = badge("More like this", ACCENT, "image_search", action=to_find)
+    foot = box("spread", text(details, "note"), link)
+    return box("stack", box("wrap", *labels), marked if words else None, foot)
+
+
+@st.dialog("Item", width="medium")
+def item_dialog(catalogue: Catalogue, item_id: str) -> None:
+    shown = player(catalogue.collection, item_id, autoplay=True)
+    draw("item", shown, item_facts(catalogue, item_id))

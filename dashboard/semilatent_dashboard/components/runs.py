@@ -16,13 +16,16 @@ _METRICS = {
     "accuracy_with_text": ("… with the text too", "accuracy_with_text"),
     "accuracy_topics_only": ("… from topics only", "Without the kernel machine"),
     "attribute_auc": ("Attributes detected", "Mean AUC: 50% is chance"),
+    "annotation_f5": ("Words suggested", "F-measure of the top five, from the media alone"),
     "zero_shot_accuracy": ("Unseen classes right", "Zero-shot accuracy, the mean over classes"),
 }
+MODELS = {"m2latm": "M2LATM", "dac-mmst": "DAC_mmst"}
 _MOST_COMPARED = 4
 
 
 def describe(run: Run) -> str:
-    return f"{count(len(run.summary.attributes), 'attribute')} · {count(len(run.topics), 'topic')}"
+    counts = count(len(run.summary.attributes), "attribute"), count(len(run.topics), "topic")
+    return " · ".join([*["DAC_mmst"] * (run.summary.settings.model == "dac-mmst"), *counts])
 
 
 def compare_runs(runs: dict[str, Run], current: Run) -> None:
@@ -55,6 +58,7 @@ def _rows(runs: list[Run]) -> list[Block]:
     return [
         *rows,
         row("Measured on", *(summary.evaluation for summary in summaries)),
+        row("Model", *(MODELS[summary.settings.model] for summary in summaries)),
         row("Target", *(summary.settings.target for summary in summaries)),
         row(
             "Attributes",

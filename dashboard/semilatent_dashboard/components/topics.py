@@ -14,14 +14,13 @@ from semilatent_dashboard.components.blocks import Action, Block, badge, bar, ba
 from semilatent_dashboard.components.items import poster
 from semilatent_dashboard.routes import words_url
 
-_KIND_OF_ONE = {"attribute": "Attribute", "class": "Class", "discovered": "Discovered"}
 _CARD_ITEMS, _CARD_MODALITIES = 4, 2
-_word_names = lru_cache(32)(Collection.word_names)
+word_names = lru_cache(32)(Collection.word_names)
 
 
 def kind_badge(topic: Topic) -> Block:
     look = KINDS[topic.kind]
-    return badge(_KIND_OF_ONE[topic.kind], look.colour, look.icon, help=look.help)
+    return badge(topic.kind.capitalize(), look.colour, look.icon, help=look.help)
 
 
 def topic_badge(topic: Topic, words: str = "", **options: Any) -> Block:
@@ -51,7 +50,7 @@ def topic_words(run: Run, topic: Topic, modality: str, is_brief: bool = False) -
             "columns": N_EXAMPLES,
             "is_sound": sense_of(modality) == "heard",
         }
-    names = _word_names(run.collection, modality)
+    names = word_names(run.collection, modality)
     if names is not None:
         words = run.top_words(topic, modality, 6 if is_brief else 20)
         return box("wrap", *(badge(names[word]) for word in words))

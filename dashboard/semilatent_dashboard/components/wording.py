@@ -17,6 +17,12 @@ def size(n_bytes: float) -> str:
     return f"{max(1, n_bytes / 1e6):.0f} MB" if n_bytes < 1e9 else f"{n_bytes / 1e9:.1f} GB"
 
 
+def said(value: object) -> str:
+    """A label's value."""
+    words: dict[object, str] = {True: "Yes", False: "No", None: "Unknown"}
+    return words.get(value, str(value))
+
+
 def code(words: str) -> str:
     """Users' text for a label that Streamlit reads as Markdown: a code span is literal."""
     fence = "`" * (1 + max(map(len, re.findall("`+", words)), default=0))

@@ -6,6 +6,7 @@ from semilatent.errors import SemilatentError
 from semilatent.figures.style import modality_look
 from semilatent.storage.run import runs_in
 from semilatent.workflows.browsing import Catalogue
+from semilatent.workflows.jobs import Jobs
 from semilatent_dashboard.components import frame
 from semilatent_dashboard.components.blocks import (
     Block,
@@ -18,8 +19,9 @@ from semilatent_dashboard.components.blocks import (
     table,
     text,
 )
+from semilatent_dashboard.components.demo import demo_buttons
 from semilatent_dashboard.components.importing import import_form
-from semilatent_dashboard.components.items import item_facts, item_grid, player, poster
+from semilatent_dashboard.components.items import item_dialog, item_grid, poster
 from semilatent_dashboard.components.jobs import watch
 from semilatent_dashboard.components.labels import label_coverage
 from semilatent_dashboard.components.topics import modality_badge
@@ -31,7 +33,10 @@ _PAGE = 28
 
 
 def show(context: Context) -> None:
-    frame.header("Collections", "Your videos, images and sounds, with whatever labels they have.")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        purpose = "Your videos, images and sounds, with whatever labels they have."
+        frame.header("Collections", purpose)
+        demo_buttons(context)
     workspace, catalogue = context.workspace, context.catalogue
     if not (names := workspace.names()):
         _welcome(workspace)
@@ -44,9 +49,10 @@ def show(context: Context) -> None:
     )
     if st.session_state.pop("finished-job", None) == "import":
         st.session_state["view"] = "Items"
+    _warnings(workspace.jobs, st.session_state["collection"])
     view = frame.tabs("view", "Items", "Labels", "Skipped files", "Import")
     if view == "Import":
-        import_form(workspace)
+        import_form(workspace, catalogue and catalogue.collection)
     elif catalogue is None:
         frame.problem(context.fault)
     elif view == "Items":
@@ -55,6 +61,15 @@ def show(context: Context) -> None:
         draw("labels", *label_coverage(catalogue))
     else:
         _skipped(catalogue.collection.skipped)
+
+
+def _warnings(jobs: Jobs, name: str) -> None:
+    """Those of the collection's imports, until they are dismissed."""
+    for job in jobs.all():
+        if job.collection == name and (warnings := job.result.get("warnings")):
+            with st.container(horizontal=True, vertical_alignment="center"):
+                draw(job.id, *(text(warning, "warning") for warning in warnings))
+                st.button("Dismiss", key=f"warned-{job.id}", on_click=jobs.dismiss, args=[job])
 
 
 def _welcome(workspace: Workspace) -> None:
@@ -124,14 +139,7 @@ def _browse(catalogue: Catalogue) -> None:
     )
     pager.controls()
     if "item" in clicked:
-        _item(catalogue, clicked["item"])
-
-
-@st.dialog("Item", width="medium")
-def _item(catalogue: Catalogue, item_id: str) -> None:
-    draw(
-        "item", player(catalogue.collection, item_id, autoplay=True), item_facts(catalogue, item_id)
-    )
+        item_dialog(catalogue, clicked["item"])
 
 
 def _skipped(skipped: list[dict[str, str]]) -> None:

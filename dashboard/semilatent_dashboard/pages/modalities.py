@@ -6,6 +6,7 @@ from semilatent.figures.shares import shares_figure
 from semilatent.figures.style import ACCENT, how_it_shows, modality_look
 from semilatent.storage.run import Run
 from semilatent.workflows.listings import association_table, top_attributes
+from semilatent.workflows.sides import has_sides
 from semilatent_dashboard.components import frame
 from semilatent_dashboard.components.blocks import (
     Block,
@@ -39,7 +40,8 @@ def show(context: Context, run: Run) -> None:
         advice = "Train with some attributes to learn how each one shows."
         draw("modalities", empty("sell", "This run has no attributes", advice))
         return
-    view = frame.tabs("by", "By attribute", "By modality", "Share of words")
+    of_topics = ["Share of words"] * (not has_sides(run))  # DAC_mmst has no topics for attributes.
+    view = frame.tabs("by", "By attribute", "By modality", *of_topics)
     strength = association_table(run)
     if view == "By modality":
         draw("modalities", *_top(strength))
@@ -57,23 +59,27 @@ def show(context: Context, run: Run) -> None:
 
 
 def _table(run: Run, strength: pd.DataFrame, shown: slice) -> Block:
-    topics = [topic for topic in run.topics if topic.kind == "attribute"]
-    topics.sort(
-        key=lambda t: (not t.modalities, how_it_shows(t.modalities), -strength.loc[t.name].max())
+    topics = {topic.name: topic for topic in run.topics if topic.kind == "attribute"}
+    shows = {
+        name: own.index[own].tolist() for name, own in association_table(run, "detected").iterrows()
+    }
+    shows |= {name: topic.modalities for name, topic in topics.items()}
+    ranked = sorted(
+        shows, key=lambda n: (not shows[n], how_it_shows(shows[n]), -strength.loc[n].max())
     )
     rows = [
         row(
-            text(topic.name, "name"),
-            how_it_shows(topic.modalities),
+            text(attribute, "name"),
+            how_it_shows(shows[attribute]),
             *(
                 bar(value, f"{value:.2f}", modality_look(name).colour)
                 if value > 0
                 else text("–", "note")
-                for name, value in strength.loc[topic.name].items()
+                for name, value in strength.loc[attribute].items()
             ),
-            action=opening(run, topic),
+            action=opening(run, topics[attribute]) if attribute in topics else None,
         )
-        for topic in topics[shown]
+        for attribute in ranked[shown]
     ]
     return table(["Attribute", "How it shows", *map(modality_badge, run.modalities)], rows)
 

@@ -12,10 +12,12 @@ from semilatent_dashboard.components import frame
 from semilatent_dashboard.components.blocks import draw, empty
 from semilatent_dashboard.components.jobs import start_job, watch
 from semilatent_dashboard.components.ontology import AttributePicker
-from semilatent_dashboard.components.runs import compare_runs
+from semilatent_dashboard.components.runs import MODELS, compare_runs
 from semilatent_dashboard.components.wording import count
 from semilatent_dashboard.context import Context
 from semilatent_dashboard.workspace import worth
+
+_BY_SIZE, _LEARNED, _SET = "By size", "Learned", "Set"
 
 
 def show(context: Context, catalogue: Catalogue) -> None:
@@ -66,6 +68,16 @@ def _settings(collection: Collection) -> dict[str, Any]:
     def kept(name: str) -> dict[str, Any]:
         return {"key": f"{name}-{collection.name}", "persist_state": "session"}
 
+    model = st.radio(
+        "Model",
+        MODELS,
+        format_func=MODELS.__getitem__,
+        captions=[
+            "A topic for each attribute and class, and discovered ones.",
+            "Visual and non-visual topics, for media with text. Attributes get detectors only.",
+        ],
+        **kept("model"),
+    )
     names = list(collection.modalities)
     modalities = st.multiselect(
         "Modalities",
@@ -81,15 +93,20 @@ def _settings(collection: Collection) -> dict[str, Any]:
         help="The column whose values are the classes.",
         **kept("target"),
     )
-    n_topics = st.number_input(
-        "Topics in each modality",
-        1,
-        MOST_TOPICS,
-        None,
-        placeholder="Automatic",
-        help="In all. Automatic makes room for each attribute and class, and for more "
-        "discovered topics the more items there are.",
-        **kept("topics"),
+    ways = [_BY_SIZE, _LEARNED, _SET][model == "dac-mmst" :]
+    way = st.segmented_control(
+        "Number of topics",
+        ways,
+        default=ways[0],
+        required=True,
+        help=f"{_BY_SIZE}: room for each attribute and class, and more discovered topics the more "
+        f"items there are. {_LEARNED}: as many as the data support (a stick-breaking prior).",
+        **kept(f"count-{model}"),
     )
+    n_topics: int | str | None = "auto" if way == _LEARNED else None
+    if way == _SET:
+        label = "Visual topics" if model == "dac-mmst" else "Topics in each modality, in all"
+        n_topics = st.number_input(label, 1, MOST_TOPICS, 100, **kept("topics"))
     seed = st.number_input("Seed", 0, 2**32 - 1, help="One seed gives one result.", **kept("seed"))
-    return {"modalities": modalities, "target": target, "n_topics": n_topics, "seed": seed}
+    chosen = {"model": model, "modalities": modalities, "target": target}
+    return chosen | {"n_topics": n_topics, "seed": seed}

@@ -197,7 +197,7 @@ def predict(
     run: RunPath,
     source: SourcePath,
     details: Annotated[
-        bool, Option("--details", help="Add each item's topics, surprise and nearest items.")
+        bool, Option("--details", help="Add words, topics, surprise and nearest items.")
     ] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -224,7 +224,8 @@ def predict(
         names = [topic["name"] for topic in one["topics"]]
         nearest = [other["id"] for other in one["nearest"]]
         fields = {key: one[key] for key in ("id", "surprise", "reasons")}
-        print_fields(fields | {"topics": names, "nearest": nearest})
+        words = {key.replace("_", " "): [*one[key]] for key in ("visible", "goes_with") if one[key]}
+        print_fields(fields | words | {"topics": names, "nearest": nearest})
     return None
 
 

@@ -63,6 +63,7 @@ KINDS = {
 _MODALITIES = {
     "sift": Look("Shape", "#0d9bb8", "visibility", "Edges and texture in small patches (SIFT)"),
     "colour": Look("Colour", "#d6479b", "palette", "The colours of small patches"),
+    "dino": Look("Objects", "#5c9e1e", "interests", "Objects and their parts (DINOv2)"),
     "stip": Look("Motion", "#e8672e", "directions_run", "Short movements (STIP)"),
     "mfcc": Look("Sound", "#9061f0", "graphic_eq", "Moments of sound (MFCC)"),
     "text": Look("Text", "#76839b", "notes", "The words of captions and tags"),

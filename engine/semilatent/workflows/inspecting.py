@@ -10,6 +10,7 @@ from semilatent.analysis.reasons import explain
 from semilatent.analysis.surprise import estimated_classes
 from semilatent.analysis.topics import Topic, topic_weights, word_responsibility
 from semilatent.storage.run import Evidence, Run
+from semilatent.workflows.annotating import Annotation, annotate
 from semilatent.workflows.encoding import EncodedItem
 from semilatent.workflows.finding import nearest
 from semilatent.workflows.predicting import Predictions
@@ -25,6 +26,11 @@ class Appearance:
     times: np.ndarray  # seconds into the file. Empty for an image, a text or bare histograms.
     curves: dict[str, np.ndarray]  # modality: the topic's share of the words around each time
 
+    @property
+    def curve(self) -> np.ndarray:
+        """The mean of those."""
+        return np.mean(list(self.curves.values()), axis=0) if self.curves else np.zeros(0)
+
 
 @dataclass(frozen=True)
 class Inspection:
@@ -36,6 +42,7 @@ class Inspection:
     surprise_rank: float  # the share of the collection that is less surprising
     reasons: list[tuple[Topic, str]]
     nearest: list[tuple[str, float]]  # ids in the collection, with their likeness
+    words: Annotation | None  # where the run learned from text beside the media
 
     def details(self) -> dict[str, Any]:
         """Plain values, to go beside those of `Predictions.listing`."""
@@ -56,6 +63,8 @@ class Inspection:
             "surprise_rank": self.surprise_rank,
             "reasons": [phrase for _, phrase in self.reasons],
             "nearest": [{"id": name, "likeness": likeness} for name, likeness in self.nearest],
+            "visible": self.words and self.words.visible,
+            "goes_with": self.words and self.words.goes_with,
         }
 
 
@@ -86,6 +95,7 @@ def inspect(
         float((run.findings.surprise < surprise[0]).mean()),
         [(topic, explain(topic, is_present, name)) for topic, is_present in marked],
         nearest(run, shares, n_nearest),
+        annotate(run, reading)[0],
     )
 
 

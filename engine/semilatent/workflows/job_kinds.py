@@ -8,6 +8,7 @@ from semilatent.progress import Progress
 from semilatent.storage.collection import Collection
 from semilatent.storage.run import Run, Settings
 from semilatent.workflows.importing import import_source
+from semilatent.workflows.importing_again import collected_warnings
 from semilatent.workflows.jobs import SPARE, Job, Jobs
 from semilatent.workflows.previews import queue_previews, stored_attribute_table, warm
 from semilatent.workflows.samples import prepare_sample
@@ -19,11 +20,14 @@ Result = dict[str, Any]  # "message" is shown, and "run" is opened, for whoever 
 
 def _import(jobs: Jobs, job: Job, progress: Progress) -> Result:
     folder = jobs.workspace / job.collection
-    totals = import_source(collection=folder, progress=progress, **job.arguments)
+    with collected_warnings() as warnings:
+        totals = import_source(collection=folder, progress=progress, **job.arguments)
     discard_upload(jobs.workspace, Path(job.arguments["source"]))
     jobs.submit("worth", "Measuring the attributes", job.collection, SPARE)
     skipped = f", and {len(totals['skipped']):,} skipped" if totals["skipped"] else ""
-    return {"message": f"Imported: {totals['items']:,} items{skipped}."}
+    warned = " The Collections page has warnings." * bool(warnings)
+    message = f"Imported: {totals['items']:,} items{skipped}.{warned}"
+    return {"message": message, "warnings": warnings}
 
 
 def _train(jobs: Jobs, job: Job, progress: Progress) -> Result:

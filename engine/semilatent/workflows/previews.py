@@ -41,14 +41,18 @@ def viewable(collection: Collection, item_id: str) -> Path:
     if copy.exists():
         return copy
     if is_image:
-        with replacing(copy) as temporary:
-            picture = Image.fromarray(read_image(source, _PICTURE_SIDE))
-            picture.save(temporary, quality=92, subsampling=0)
+        write_picture(source, copy)
         return copy
     with FileLock(copy.with_suffix(".lock")):  # A player asks for several ranges at once.
         if not copy.exists():
             write_preview(source, copy)
     return copy
+
+
+def write_picture(source: Path, copy: Path) -> None:
+    with replacing(copy) as temporary:
+        picture = Image.fromarray(read_image(source, _PICTURE_SIDE))
+        picture.save(temporary, quality=92, subsampling=0)
 
 
 def stored_attribute_table(collection: Collection, target: str = "class") -> pd.DataFrame:

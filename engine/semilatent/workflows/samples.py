@@ -28,18 +28,25 @@ def queue_samples(jobs: Jobs, sources: Mapping[str, Path]) -> None:
             jobs.submit("sample", f"Preparing the sample {name}", name, source=str(source))
 
 
+def is_sample(folder: Path) -> bool:
+    """Whether this is a sample with all of its runs."""
+    return (folder / _READY).is_file()
+
+
 def prepare_sample(source: Path, folder: Path, progress: Progress = silent) -> Run:
-    """Import, train without every second attribute, and then train the run that will open."""
+    """Import, and train: without every second attribute, with all, and DAC_mmst given captions."""
     from semilatent.storage.collection import Collection
     from semilatent.storage.run import Run, Settings, runs_in
-    from semilatent.workflows.importing import import_source
+    from semilatent.workflows.importing import import_source, preview_source
     from semilatent.workflows.training import train
 
-    import_source(source, folder, (*CLASSIC_MODALITIES, "text"), progress=progress)
+    present = preview_source(source, (*CLASSIC_MODALITIES, "text")).modalities
+    import_source(source, folder, present, progress=progress)
     collection = Collection(folder)
     halved = Settings(attributes=collection.labels().attribute_names[::2])
     trained = [Run(path).summary.settings for path in runs_in(collection)]
-    for settings in (halved, Settings()):
+    joint = [Settings(model="dac-mmst")] * ({"text"} < set(collection.modalities))
+    for settings in (halved, Settings(), *joint):
         if settings not in trained:
             train(collection, settings, progress)
     with replacing(folder / _READY) as temporary:

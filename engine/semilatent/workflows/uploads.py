@@ -15,10 +15,7 @@ _KEPT_SECONDS = 24 * 3600  # For an upload that nobody imported
 def store_upload(workspace: Path, files: Mapping[str, IO[bytes]]) -> Path:
     """A source to import. Names are only ever names within the zip, which import checks."""
     folder = workspace / _FOLDER
-    folder.mkdir(exist_ok=True)
-    for old in folder.iterdir():
-        if old.stat().st_mtime < time.time() - _KEPT_SECONDS:
-            old.unlink(missing_ok=True)
+    clear_old(folder)
     path = folder / f"upload-{uuid.uuid4().hex[:12]}.zip"
     for file in files.values():
         file.seek(0)
@@ -31,6 +28,14 @@ def store_upload(workspace: Path, files: Mapping[str, IO[bytes]]) -> Path:
             with archive.open(name, "w", force_zip64=True) as member:
                 shutil.copyfileobj(file, member)
     return path
+
+
+def clear_old(folder: Path) -> None:
+    """Make a folder for uploads, or delete those in it that are a day old."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for old in folder.iterdir():
+        if old.stat().st_mtime < time.time() - _KEPT_SECONDS:
+            old.unlink(missing_ok=True)
 
 
 def discard_upload(workspace: Path, source: Path) -> None:

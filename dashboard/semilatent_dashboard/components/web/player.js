@@ -1,6 +1,7 @@
 // Plays one item's span, draws marks over it, and seeks from its timeline. Times are the file's.
 
 const MARK_REACH = 0.55; // Seconds for which marks stay in view.
+const LIGHT_REACH = 1;
 const SVG = "http://www.w3.org/2000/svg";
 
 BLOCKS.player = (block) => {
@@ -23,8 +24,8 @@ BLOCKS.player = (block) => {
 };
 
 function legendEntry(trace, hidden, paint) {
-  const sign = trace.marks.length ? { circle: "radio_button_unchecked", cross: "close", square: "crop_square" }[trace.shape] : "show_chart";
-  const most = trace.weights.length ? ` · up to ${Number((100 * Math.max(...trace.weights)).toPrecision(2))}%` : "";
+  const sign = trace.marks.length ? { circle: "radio_button_unchecked", cross: "close", square: "crop_square", light: "highlight" }[trace.shape] : "show_chart";
+  const most = trace.weights.length && trace.shape !== "light" ? ` · up to ${Number((100 * Math.max(...trace.weights)).toPrecision(2))}%` : "";
   const entry = h("span.badge", { "--colour": trace.colour }, icon(sign), h("span", null, trace.name + most));
   if (!trace.marks.length) return entry;
   entry.title = "Show or hide these marks";
@@ -104,7 +105,11 @@ function paintMarks(canvas, traces, now) {
   pen.lineCap = "round";
   for (const { marks, colour, shape } of traces) {
     const nearest = Math.min(...marks.map((mark) => Math.abs(mark[3] - (now ?? 0))));
-    if (nearest > MARK_REACH) continue;
+    if (shape === "light" && marks.length) {
+      const lit = marks.filter((mark) => Math.abs(mark[3] - (now ?? 0)) <= Math.min(nearest + 0.01, LIGHT_REACH));
+      paintLight(pen, now === undefined ? marks : lit, width, height);
+    }
+    if (shape === "light" || nearest > MARK_REACH) continue;
     pen.beginPath();
     for (const [x, y, size, time] of marks) {
       if (Math.abs(time - (now ?? 0)) > nearest + 0.09) continue;
