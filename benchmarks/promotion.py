@@ -5,16 +5,13 @@ discovered topic is chosen on training rows, and the result is scored on test ro
 Training seeds take turns from tag to tag, and the random items are drawn with each seed.
 """
 
-import shutil
-import tempfile
 from collections import defaultdict
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.common import PICTURES, SEEDS, collection, show, timed
-from semilatent import Collection
+from benchmarks.common import PICTURES, SEEDS, show, timed
+from benchmarks.copies import scratch
 from semilatent.analysis.ranking import auc, largest
 from semilatent.storage.run import Run, Settings
 from semilatent.workflows.ontology import chosen_attributes
@@ -57,9 +54,7 @@ def trial(run: Run, truth: np.ndarray, seconds: list[float]) -> dict[str, float]
 
 def main() -> None:
     results, seconds = defaultdict(list), list[float]()
-    with tempfile.TemporaryDirectory() as folder:
-        source, passed_over = collection("labelme8").path, shutil.ignore_patterns("runs", "cache")
-        copy = Collection(shutil.copytree(source, Path(folder) / "labelme8", ignore=passed_over))
+    with scratch("labelme8") as copy:
         labels, rows = copy.labels(), copy.column("split") == "train"
         usual = chosen_attributes(labels, None, rows)
         for number, column in enumerate(largest(np.nansum(labels.attributes[rows], 0), N_TAGS)):

@@ -91,7 +91,7 @@ def _constant_within(
         return np.zeros(targets.shape[1], bool), targets[:0]
     highest = np.stack([np.fmax.reduce(targets[rows]) for rows in members])
     lowest = np.stack([np.fmin.reduce(targets[rows]) for rows in members])
-    return ~(highest > lowest).any(axis=0), highest
+    return (highest > lowest).sum(axis=0) == 0, highest
 
 
 class _Tests:
@@ -119,8 +119,8 @@ class _Tests:
         areas = []
         for batch in np.array_split(orders, -(-len(orders) * targets.shape[1] // 1000)):
             if len(batch):
-                scores = solver.held_out(np.hstack(residuals[batch]), PENALTY)
-                areas.append(auc(scores, np.hstack(targets[batch]), strata))
+                scores = solver.held_out(np.hstack(list(residuals[batch])), PENALTY)
+                areas.append(auc(scores, np.hstack(list(targets[batch])), strata))
         return np.concatenate(areas).reshape(len(orders), -1)
 
 
@@ -141,5 +141,7 @@ def _decide(areas: np.ndarray) -> Association:
 def with_pairs(strength: np.ndarray, modalities: list[str]) -> dict[tuple[str, ...], np.ndarray]:
     """Every attribute's strength in each modality, and in each pair by geometric mean."""
     singles = dict(zip(modalities, strength.T, strict=True))
-    pairs = {(a, b): np.sqrt(singles[a] * singles[b]) for a, b in combinations(modalities, 2)}
-    return {(name,): values for name, values in singles.items()} | pairs
+    pairs: dict[tuple[str, ...], np.ndarray] = {
+        (a, b): np.sqrt(singles[a] * singles[b]) for a, b in combinations(modalities, 2)
+    }
+    return {**{(name,): values for name, values in singles.items()}, **pairs}

@@ -68,6 +68,6 @@ def over_time(
     edges = np.linspace(start, max(end, start + 1e-3), n_steps + 1)
     ours, every = (np.histogram(times, edges, weights=w)[0] * 1.0 for w in (responsibility, None))
     # Words come from sampled moments, so the smoothing must span the gaps between them.
-    width = max(1.5, 0.6 * n_steps / max(np.count_nonzero(every), 1))
+    width = max(1.5, 0.6 * n_steps / max(int(np.count_nonzero(every)), 1))
     ours, every = (gaussian_filter1d(values, width, mode="nearest") for values in (ours, every))
     return (edges[:-1] + edges[1:]) / 2, ours / (every + 0.05 * every.mean() + 1e-12)

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
 
-Matrix = np.ndarray | sparse.csr_array
+Matrix: TypeAlias = np.ndarray | sparse.csr_array
 Blocks = tuple[slice, ...]  # the columns of each modality, where several share their proportions
 WHOLE: Blocks = (slice(None),)
 
@@ -34,7 +35,9 @@ def row_totals(counts: Matrix) -> np.ndarray:
 
 def is_present(matrix: Matrix) -> np.ndarray:
     """(n_items,) whether each row holds anything: an all-zero row is a missing modality."""
-    return matrix.any(axis=1) if isinstance(matrix, np.ndarray) else row_totals(matrix) > 0
+    return np.asarray(
+        matrix.any(axis=1) if isinstance(matrix, np.ndarray) else row_totals(matrix) > 0
+    )
 
 
 def scale_rows(counts: Matrix, factors: np.ndarray) -> Matrix:
@@ -85,7 +88,7 @@ class Corpus:
         return np.vstack(parts) if isinstance(parts[0], np.ndarray) else sparse.vstack(parts)
 
     def word_totals(self) -> np.ndarray:
-        return np.sum([counts.sum(axis=0) for _, counts in self.chunks], axis=0, dtype=np.float32)
+        return np.vstack([counts.sum(axis=0) for _, counts in self.chunks]).sum(axis=0)
 
     def split(self, share: float, rng: np.random.Generator) -> tuple["Corpus", "Corpus"]:
         """The corpus without a random share of its tokens, and those tokens."""

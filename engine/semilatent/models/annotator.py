@@ -30,7 +30,7 @@ class Paired:
 
     def __getitem__(self, rows: np.ndarray) -> "Paired":
         parts = self.text, self.visual, self.unaided, self.classes, self.folds
-        return Paired(*(part[rows] for part in parts))  # type: ignore[arg-type]
+        return Paired(*(part[rows] for part in parts))
 
     def judged(self) -> np.ndarray:
         """Some rows that have both text and media."""

@@ -1,7 +1,8 @@
 """The kernel on histograms: exp(−squared Hellinger distance), through Nyström's landmarks.
 
-Hellinger's distance lies within a factor √2 of the paper's χ², and is one matrix product. Rare words
-count for more, by their inverse document frequency. Up to `MOST_LANDMARKS` items every item is a landmark, and the kernel is exact.
+Hellinger's distance lies within a factor √2 of the paper's χ², and is one matrix product. Rare
+words count for more, by their inverse document frequency. Up to `MOST_LANDMARKS` items every item
+is a landmark, and the kernel is exact.
 """
 
 from dataclasses import dataclass

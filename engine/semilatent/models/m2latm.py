@@ -191,7 +191,7 @@ class M2LATM(TopicEstimator):
 
     @property
     def n_topics_in_use_(self) -> dict[str, int]:
-        return {name: np.count_nonzero(one.prior) for name, one in self.fitted_.topics.items()}
+        return {name: int((one.prior > 0).sum()) for name, one in self.fitted_.topics.items()}
 
     def transform(self, X: Any) -> np.ndarray:
         """(n_items, n_modalities × n_topics) proportions, inferred with every topic open.

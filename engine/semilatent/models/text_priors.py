@@ -25,7 +25,8 @@ def choose_text_priors(
 ) -> TextPriors:
     """Search one prior at a time. `n_nonvisual` is searched only if it is None."""
     best = FIRST if n_nonvisual is None else replace(FIRST, n_nonvisual=n_nonvisual)
-    items, scores = items[items.judged()], {}
+    items = items[items.judged()]
+    scores: dict[TextPriors, float] = {}
     for done, (field, values) in enumerate(CHOICES):
         progress("Choosing priors", done, len(CHOICES))
         is_given = field == "n_nonvisual" and n_nonvisual is not None

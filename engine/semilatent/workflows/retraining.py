@@ -90,7 +90,9 @@ def _start(
 def _sources(run: Run) -> dict[tuple[str, str | None], Topic]:
     """The topic that stands for each (kind, current name)."""
     reviews = current_reviews(run).items()
-    sources = {("attribute", one.promoted): run.topic(key) for key, one in reviews if one.promoted}
+    sources: dict[tuple[str, str | None], Topic] = {
+        ("attribute", one.promoted): run.topic(key) for key, one in reviews if one.promoted
+    }
     for kind in ("attribute", "class"):
         now = current_names(run, kind)
         own = sorted((t for t in run.topics if t.kind == kind), key=lambda topic: topic.share)
