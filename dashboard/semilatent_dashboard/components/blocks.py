@@ -18,7 +18,7 @@ Child = Block | str | None
 Action = dict[str, Any]
 
 WEB = Path(__file__).parent / "web"
-_SCRIPTS = ("core", "layout", "media", "player", "ties")
+_SCRIPTS = ("core", "layout", "media", "player", "controls", "ties")
 
 
 @cache

@@ -11,6 +11,7 @@ from semilatent.figures.style import ACCENT, KINDS, modality_look
 from semilatent.storage.collection import Collection
 from semilatent.storage.run import Run
 from semilatent.workflows.browsing import Catalogue
+from semilatent.workflows.reviewed import reviewed
 from semilatent.workflows.word_media import span_of_item
 from semilatent.workflows.word_places import Trace, peak, text_marks, traces
 from semilatent_dashboard.components.blocks import Block, badge, box, draw, grid, text
@@ -56,7 +57,7 @@ def item_grid(
     for item_id, caption in captions:
         picture = poster(collection, item_id)
         style = ("tile" if picture else "card") + ".chosen" * (item_id == chosen)
-        lines = box("lines", text(caption, "name"), text(item_id, "label"))
+        lines = box("lines", text(caption, "name") if caption else None, text(item_id, "label"))
         tiles.append(box(style, picture, lines, action={key: item_id}, help=item_id))
         is_bare &= picture is None
     return grid(tiles, 190 if is_bare else width)
@@ -117,7 +118,7 @@ def pair_player(pair: Sequence[tuple[Run, Topic]], item_id: str) -> Block | None
         own.sort(key=lambda trace: (trace.modality not in common, not len(trace.marks)))
         for trace in own[:1]:
             found.append(trace)
-            name = f"{topic.name} · {modality_look(trace.modality).name}"
+            name = f"{reviewed(run).names[topic.id]} · {modality_look(trace.modality).name}"
             drawn.append(overlay(trace, name, *style))
     return player(pair[0][0].collection, item_id, drawn, peak(found))
 

@@ -9,14 +9,18 @@ from semilatent_dashboard.components.blocks import Block, bar, box, draw, text
 from semilatent_dashboard.components.wording import code, duration
 from semilatent_dashboard.context import select
 
-_POLL = 0.6  # Seconds
+_POLL, _QUICK_POLL = 0.6, 0.25  # Seconds
 _MOST_FAILURES = 3
 
 
-def start_job(jobs: Jobs, kind: str, title: str, collection: str, **arguments: Any) -> None:
+def submit_job(jobs: Jobs, kind: str, title: str, collection: str, **arguments: Any) -> None:
     """Queue a job, whose result opens in this session when it is done."""
     job = jobs.submit(kind, title, collection, **arguments)
     st.session_state.setdefault("my-jobs", set()).add(job.id)
+
+
+def start_job(jobs: Jobs, kind: str, title: str, collection: str, **arguments: Any) -> None:
+    submit_job(jobs, kind, title, collection, **arguments)
     st.rerun()
 
 
@@ -52,9 +56,10 @@ def _open(job: Job) -> None:
 
 def job_panel(jobs: Jobs) -> None:
     """Each active job's progress, and recent failures. The page runs again when a job ends."""
-    active = [job.id for job in jobs.active()]
+    kinds = {job.id: job.kind for job in jobs.active()}
+    active, every = list(kinds), _QUICK_POLL if "retrain" in kinds.values() else _POLL
 
-    @st.fragment(run_every=_POLL if active else None)
+    @st.fragment(run_every=every if active else None)
     def panel() -> None:
         found = jobs.all()
         if [job.id for job in found if job.is_active] != active:

@@ -2,6 +2,7 @@
 
 from semilatent.analysis.topics import Topic
 from semilatent.storage.run import Run
+from semilatent.workflows.reviewed import reviewed
 from semilatent.workflows.word_places import shared_items
 from semilatent_dashboard.components.blocks import Block, bar, box, section, text
 from semilatent_dashboard.components.items import pair_player
@@ -14,7 +15,7 @@ def pair_view(
     is_comparable = similarity >= 0  # NaN is not
     score = bar(similarity, f"{similarity:.2f}", help="The cosine between their words")
     head = section(
-        f"{first[1].name} and {second[1].name}",
+        " and ".join(reviewed(run).names[topic.id] for run, topic in (first, second)),
         "" if is_comparable else "They show in no common modality.",
         score if is_comparable else None,
     )

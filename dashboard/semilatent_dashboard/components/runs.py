@@ -11,7 +11,7 @@ from semilatent_dashboard.components.blocks import Block, bar, box, draw, row, t
 from semilatent_dashboard.components.topics import modality_badge
 from semilatent_dashboard.components.wording import count
 
-_METRICS = {
+METRICS = {
     "accuracy": ("Classes right", "From the media alone (accuracy)"),
     "accuracy_with_text": ("… with the text too", "accuracy_with_text"),
     "accuracy_topics_only": ("… from topics only", "Without the kernel machine"),
@@ -46,9 +46,24 @@ def compare_runs(runs: dict[str, Run], current: Run) -> None:
                 frame.chart(figure, f"confusion-{first + place}", "A confusion matrix")
 
 
+def _corrected(runs: list[Run]) -> list[Block]:
+    """Metrics with the test labels that were changed on a suggestion, if any were."""
+    if not any(run.summary.n_corrected for run in runs):
+        return []
+    rows = [
+        row("Test items corrected on a suggestion", *(str(r.summary.n_corrected) for r in runs))
+    ]
+    for key, (name, _) in METRICS.items():
+        values = [run.summary.metrics_with_corrections.get(key) for run in runs]
+        if values != [run.metrics.get(key) for run in runs]:
+            cells = ("–" if value is None else f"{value:.1%}" for value in values)
+            rows.append(row(f"{name}, with those corrections", *cells))
+    return rows
+
+
 def _rows(runs: list[Run]) -> list[Block]:
     rows = []
-    for key, (name, meaning) in _METRICS.items():
+    for key, (name, meaning) in METRICS.items():
         values = [run.metrics.get(key) for run in runs]
         if any(value is not None for value in values):
             cells = ("–" if value is None else bar(value, f"{value:.1%}") for value in values)
@@ -59,6 +74,8 @@ def _rows(runs: list[Run]) -> list[Block]:
         *rows,
         row("Measured on", *(summary.evaluation for summary in summaries)),
         row("Model", *(MODELS[summary.settings.model] for summary in summaries)),
+        *_corrected(runs),
+        row("Went on from", *(summary.started_from or "A cold start" for summary in summaries)),
         row("Target", *(summary.settings.target for summary in summaries)),
         row(
             "Attributes",

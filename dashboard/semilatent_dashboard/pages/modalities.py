@@ -6,6 +6,7 @@ from semilatent.figures.shares import shares_figure
 from semilatent.figures.style import ACCENT, how_it_shows, modality_look
 from semilatent.storage.run import Run
 from semilatent.workflows.listings import association_table, top_attributes
+from semilatent.workflows.reviewed import reviewed
 from semilatent.workflows.sides import has_sides
 from semilatent_dashboard.components import frame
 from semilatent_dashboard.components.blocks import (
@@ -42,9 +43,9 @@ def show(context: Context, run: Run) -> None:
         return
     of_topics = ["Share of words"] * (not has_sides(run))  # DAC_mmst has no topics for attributes.
     view = frame.tabs("by", "By attribute", "By modality", *of_topics)
-    strength = association_table(run)
+    strength, names = association_table(run), reviewed(run).attributes
     if view == "By modality":
-        draw("modalities", *_top(strength))
+        draw("modalities", *_top(strength.rename(names)))
         return
     pager = frame.Pager("modalities", len(strength), _PAGE, run.path)
     if view == "By attribute":
@@ -53,7 +54,7 @@ def show(context: Context, run: Run) -> None:
         )
     else:
         draw("modalities", text(_SHARES, "note"))
-        figure = shares_figure(association_table(run, "words")[pager.rows])
+        figure = shares_figure(association_table(run, "words").rename(names)[pager.rows])
         frame.chart(figure, "shares", "Each attribute's words by modality")
     pager.controls()
 
@@ -67,9 +68,10 @@ def _table(run: Run, strength: pd.DataFrame, shown: slice) -> Block:
     ranked = sorted(
         shows, key=lambda n: (not shows[n], how_it_shows(shows[n]), -strength.loc[n].max())
     )
+    names = reviewed(run).attributes
     rows = [
         row(
-            text(attribute, "name"),
+            text(names[attribute], "name"),
             how_it_shows(shows[attribute]),
             *(
                 bar(value, f"{value:.2f}", modality_look(name).colour)

@@ -7,6 +7,7 @@ import streamlit as st
 from semilatent.figures.style import KINDS
 from semilatent.storage.run import Run
 from semilatent.workflows.comparing import Match, rediscovery
+from semilatent.workflows.reviewed import Reviewed, reviewed
 from semilatent_dashboard.components.blocks import (
     Block,
     bar,
@@ -32,6 +33,8 @@ _PAGE = 6
 def show(context: Context, first: Run, second: Run) -> None:
     reference, run = sorted([first, second], key=lambda one: -len(one.summary.attributes))
     found = _rediscovery(reference, run)
+    now = reviewed(run)
+    novel = [match.topic for match in found.novel if match.topic and now.is_shown(match.topic)]
     withheld = found.rediscovered + found.missed
     if not withheld:
         advice = "Compare a run with one that was trained on fewer attributes."
@@ -48,31 +51,32 @@ def show(context: Context, first: Run, second: Run) -> None:
     totals = figures(
         (str(len(withheld)), f"attributes withheld from {run.name}"),
         (str(len(found.rediscovered)), "rediscovered"),
-        (str(len(found.novel)), "discovered topics that match nothing"),
+        (str(len(novel)), "discovered topics that match nothing"),
     )
     note = f"Each with its nearest topic. From {found.threshold:.2f}, the two count as one."
-    matches = section("Withheld attributes", note, _matches(withheld, found.threshold))
-    pager = Pager("novel", len(found.novel), _PAGE, key)
-    cards = (topic_card(run, match.topic.id) for match in found.novel[pager.rows] if match.topic)
+    pairs = _matches(withheld, found.threshold, reviewed(reference), now)
+    matches = section("Withheld attributes", note, pairs)
+    pager = Pager("novel", len(novel), _PAGE, key)
+    cards = (topic_card(run, topic.id) for topic in novel[pager.rows])
     note = f"Like no attribute of {reference.name}, so perhaps missing from your ontology."
     clicked = draw(
         "rediscovery",
         box("halves", box("stack", totals, matches), pair),
-        section("Matching nothing", note, grid(cards, 290)) if found.novel else None,
+        section("Matching nothing", note, grid(cards, 290)) if novel else None,
         on_action=lambda action: st.session_state.update({key: action.get("match", 0)}),
     )
     pager.controls()
     context.follow(clicked)
 
 
-def _matches(matches: list[Match], threshold: float) -> Block:
+def _matches(matches: list[Match], threshold: float, reference: Reviewed, now: Reviewed) -> Block:
     rows = []
     for place, match in enumerate(matches):
         is_found = match.similarity >= threshold
         rows.append(
             row(
-                topic_badge(match.attribute) if match.attribute else "–",
-                topic_badge(match.topic) if match.topic else "–",
+                topic_badge(reference.named(match.attribute)) if match.attribute else "–",
+                topic_badge(now.named(match.topic)) if match.topic else "–",
                 bar(
                     match.similarity,
                     f"{match.similarity:.2f}",

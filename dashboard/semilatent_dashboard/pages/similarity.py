@@ -9,6 +9,7 @@ from semilatent.figures.style import KINDS, modality_look
 from semilatent.storage.run import Run
 from semilatent.workflows.browsing import closest_pair
 from semilatent.workflows.comparing import Similarity, similarity
+from semilatent.workflows.reviewed import as_shown, reviewed
 from semilatent_dashboard.components import frame
 from semilatent_dashboard.components.blocks import draw, empty
 from semilatent_dashboard.components.pairs import pair_view
@@ -50,13 +51,16 @@ def show(context: Context, run: Run) -> None:
             placeholder="All that both show in",
         )
     matrix = _similarity(other, run, row_kinds=rows, column_kinds=columns, modality=modality)
+    matrix = as_shown(matrix, other, run)
     if not matrix.values.size:
         draw("lonely", empty("search_off", "No topics to compare", "Try another kind or modality."))
         return
     left, right = st.columns([11, 9], gap="medium")
     with left, st.container(key="matrix", border=True):
         titles = () if other is run else (other.name, run.name)
-        figure = similarity_figure(matrix.rows, matrix.columns, matrix.values, *titles)
+        down = list(map(reviewed(other).named, matrix.rows))
+        across = list(map(reviewed(run).named, matrix.columns))
+        figure = similarity_figure(down, across, matrix.values, *titles)
         frame.chart(figure, "similarity", "A matrix of similarities between topics")
     with right:
         _pair(context, run, other, matrix)

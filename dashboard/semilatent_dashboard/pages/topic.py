@@ -5,22 +5,27 @@ from typing import Literal
 import streamlit as st
 
 from semilatent.analysis.topics import Topic
-from semilatent.figures.style import how_it_shows, modality_look
+from semilatent.figures.style import how_it_shows
 from semilatent.storage.run import Run
-from semilatent.workflows.word_places import clearest_first
+from semilatent.workflows.reviewed import reviewed
+from semilatent.workflows.run_context import is_discovered
 from semilatent_dashboard.components.blocks import Block, box, draw, section, text
 from semilatent_dashboard.components.items import item_facts, item_grid, topic_player
-from semilatent_dashboard.components.topics import kind_badge, modality_badge, topic_words
+from semilatent_dashboard.components.topics import kind_badge, review_badges, word_cards
 from semilatent_dashboard.context import Context
 
 _ITEMS = 16
 
 
 def show(context: Context, run: Run, topic: Topic) -> None:
-    _steps(run, topic)
+    now = reviewed(run)
+    _steps(context, run, topic)
     summary = f"{how_it_shows(topic.modalities)}. {topic.share:.1%} of an average item's words."
     title = box(
-        "tight", text(topic.name, "title"), box("wrap", kind_badge(topic), text(summary, "note"))
+        "tight",
+        text(now.names[topic.id], "title"),
+        box("wrap", kind_badge(topic), *review_badges(now, topic), text(summary, "note")),
+        text(note) if (note := now.review(topic).note) else None,
     )
     key = f"item-{run.path}-{topic.id}"
     items = run.top_items(topic, _ITEMS)
@@ -47,30 +52,28 @@ def show(context: Context, run: Run, topic: Topic) -> None:
 
 
 def _words(run: Run, topic: Topic) -> Block:
-    cards = [
-        box(
-            "card",
-            box("wrap", modality_badge(name), text(modality_look(name).help, "note")),
-            topic_words(run, topic, name),
-        )
-        for name in clearest_first(run, topic)
-    ]
+    cards = word_cards(run, topic)
     note = (
         "Those that most set it apart." if cards else "No modality shows it more than chance does."
     )
     return section("Top words", note, *cards)
 
 
-def _steps(run: Run, topic: Topic) -> None:
+def _steps(context: Context, run: Run, topic: Topic) -> None:
     def step(label: str, icon: str, to: str | None, side: Literal["left", "right"]) -> None:
         icon = f":material/{icon}:"
         st.button(label, icon=icon, icon_position=side, type="tertiary", on_click=_open, args=[to])
 
-    ids = [other.id for other in run.topics]
+    now = reviewed(run)
+    ids = [other.id for other in run.topics if now.is_shown(other) or other is topic]
     place = ids.index(topic.id)
     with st.container(horizontal=True):
         step("All topics", "arrow_back", None, "left")
         st.space("stretch")
+        if is_discovered(topic):
+            label = "Review" if now.is_shown(topic) else "Review, or show it again"
+            if st.button(label, icon=":material/rate_review:", type="tertiary"):
+                context.go("review", topic=topic.id)
         step("Previous", "chevron_left", ids[place - 1], "left")
         step("Next", "chevron_right", ids[(place + 1) % len(ids)], "right")
 

@@ -1,6 +1,6 @@
 """Topics set against each other, within a run or between two."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -69,6 +69,15 @@ def similarity(
         [right.topics[column] for column in columns],
         values[np.ix_(rows, columns)],
     )
+
+
+def most_alike(run: Run, topic_id: str) -> list[tuple[Topic, float]]:
+    """The run's other topics with their cosines, the nearest first. 0 is for nothing in common."""
+    topic = run.topic(topic_id)
+    own = replace(run.topic_set, topics=[topic])
+    values = np.nan_to_num(cosines(own, run.topic_set, run.modalities))[0].tolist()
+    pairs = (pair for pair in zip(run.topics, values, strict=True) if pair[0] is not topic)
+    return sorted(pairs, key=lambda pair: -pair[1])
 
 
 def rediscovery(reference: Run, run: Run) -> Rediscovery:

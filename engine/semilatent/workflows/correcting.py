@@ -63,6 +63,19 @@ def open_surprises(run: Run) -> pd.DataFrame:
     return ranked[~_settled(run, SURPRISES)[ranked.index]]
 
 
+def open_wrong_labels(run: Run) -> pd.DataFrame:
+    """The same for the classes that are very likely wrong."""
+    ranked = ranked_surprises(run)[1]
+    return ranked[~_settled(run, CLASSES)[ranked.index]]
+
+
+def interesting(run: Run) -> pd.DataFrame:
+    """The rows of `run.items` that were marked correct and interesting, the latest first."""
+    made = decisions(run.collection)
+    rows = made["row"][(made["action"] == "interesting") & (made["row"] < len(run.items))]
+    return run.items.take(rows[::-1].unique())
+
+
 def _settled(run: Run, name: str) -> np.ndarray:
     """(n_items,) those skipped in a queue, marked interesting, or given a class by a reviewer."""
     made, target = (

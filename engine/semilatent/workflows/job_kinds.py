@@ -6,11 +6,12 @@ from typing import Any
 
 from semilatent.progress import Progress
 from semilatent.storage.collection import Collection
-from semilatent.storage.run import Run, Settings
+from semilatent.storage.run import RUNS, Run, Settings
 from semilatent.workflows.importing import import_source
 from semilatent.workflows.importing_again import collected_warnings
 from semilatent.workflows.jobs import SPARE, Job, Jobs
 from semilatent.workflows.previews import queue_previews, stored_attribute_table, warm
+from semilatent.workflows.retraining import retrain
 from semilatent.workflows.samples import prepare_sample
 from semilatent.workflows.training import train
 from semilatent.workflows.uploads import discard_upload
@@ -36,6 +37,12 @@ def _train(jobs: Jobs, job: Job, progress: Progress) -> Result:
     return {"run": run.name, "message": f"Trained: {run.name} is ready."}
 
 
+def _retrain(jobs: Jobs, job: Job, progress: Progress) -> Result:
+    """Its previews are queued by the page that opens it, so that they do not delay that page."""
+    run = retrain(jobs.workspace / job.collection / RUNS / job.arguments["run"], progress)
+    return {"run": run.name, "message": f"Retrained: {run.name} is ready."}
+
+
 def _sample(jobs: Jobs, job: Job, progress: Progress) -> Result:
     run = prepare_sample(Path(job.arguments["source"]), jobs.workspace / job.collection, progress)
     queue_previews(jobs, run)
@@ -55,6 +62,7 @@ def _worth(jobs: Jobs, job: Job, progress: Progress) -> Result:
 KINDS: dict[str, Callable[[Jobs, Job, Progress], Result]] = {
     "import": _import,
     "train": _train,
+    "retrain": _retrain,
     "sample": _sample,
     "previews": _previews,
     "worth": _worth,

@@ -22,6 +22,7 @@ function draw(block, send) {
   if (block == null || typeof block !== "object") return block;
   const element = BLOCKS[block.type](block, (child) => draw(child, send), send);
   if (block.help) element.title = block.help;
+  if (block.action && block.key) element.dataset.key = block.key;
   if (block.action) clickable(element, () => send(block.action));
   return element;
 }
@@ -41,21 +42,30 @@ function clickable(element, act) {
   };
 }
 
+// A block that has not changed is left alone, so that its media plays on and its focus stays.
+function update(parent, blocks, send) {
+  blocks.forEach((block, place) => {
+    const { ticked, ...rest } = block;
+    const bare = block.kept ? { ...rest, children: [] } : rest;
+    const source = JSON.stringify(bare);
+    let element = parent.children[place];
+    if (element?.source === source) element.tick?.(ticked);
+    else {
+      const old = element;
+      element = Object.assign(draw({ ...bare, ticked }, send), { source });
+      old ? old.replaceWith(element) : parent.append(element);
+    }
+    if (block.kept) update(element, block.children, send);
+  });
+  while (parent.children.length > blocks.length) parent.lastChild.remove();
+}
+
 export default function ({ data, parentElement, setTriggerValue }) {
   const root = parentElement.querySelector(".root");
   root.report = setTriggerValue;
-  const send = (action) => {
-    root.report("action", action);
+  root.keys ??= listenForKeys(root);
+  update(root, data, (action) => {
+    root.report("action", { ...action, ...changedFields(root) });
     if (action.topic) root.getRootNode().host.closest("section")?.scrollTo(0, 0);
-  };
-  // A block that has not changed is left alone, so that its media plays on and its focus stays.
-  data.forEach((block, place) => {
-    const { ticked, ...rest } = block;
-    const source = JSON.stringify(rest);
-    const old = root.children[place];
-    if (old?.source === source) return old.tick?.(ticked);
-    const element = Object.assign(draw(block, send), { source });
-    old ? old.replaceWith(element) : root.append(element);
   });
-  while (root.children.length > data.length) root.lastChild.remove();
 }

@@ -2,6 +2,7 @@
 
 const MARK_REACH = 0.55; // Seconds for which marks stay in view.
 const LIGHT_REACH = 1;
+const LEAD_IN = 1.5; // Seconds that play before the moment in question.
 const SVG = "http://www.w3.org/2000/svg";
 
 BLOCKS.player = (block) => {
@@ -43,7 +44,7 @@ function transport({ start, end, at, autoplay, traces }, media, stage, paint) {
     if (media.currentTime >= end - 0.05) seek(start);
     media.play().catch(() => {});
   };
-  const play = h("button.play", { onclick: toggle, "aria-label": "Play or pause" }, icon("play_arrow"));
+  const play = h("button.play", { onclick: toggle, "data-key": "p", "aria-label": "Play or pause" }, icon("play_arrow"));
   const volume = h("button", { "aria-label": "Sound on or off", onclick: () => (media.muted = !media.muted) }, icon("volume_up"));
   const slider = h("input", { type: "range", min: start, max: end, step: "any", value: at ?? start, "aria-label": "Time" });
   const clock = h("span.clock", null, "Loading…");
@@ -71,8 +72,11 @@ function transport({ start, end, at, autoplay, traces }, media, stage, paint) {
   media.onpause = media.onseeking = media.ontimeupdate = () => media.isConnected && update();
   media.onvolumechange = () => (volume.firstChild.textContent = media.muted ? "volume_off" : "volume_up");
   media.onloadedmetadata = () => {
-    seek(at ?? start);
-    if (autoplay) toggle();
+    seek(autoplay && at != null ? at - LEAD_IN : (at ?? start));
+    if (!autoplay) return;
+    const back = () => at != null && seek(at);
+    media.play().catch(back);
+    media.addEventListener("pause", () => media.currentTime >= end - 0.05 && back(), { once: true });
   };
   return element;
 }

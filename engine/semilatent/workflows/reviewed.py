@@ -1,0 +1,88 @@
+"""A run as reviewers have left it: today's names, merges and hiding, and the decisions since."""
+
+from collections.abc import Hashable
+from dataclasses import replace
+from functools import lru_cache
+
+from semilatent.analysis.reasons import explain
+from semilatent.analysis.topics import Topic
+from semilatent.storage.run import Run
+from semilatent.workflows.carrying import CurrentReview, current_reviews
+from semilatent.workflows.comparing import Similarity
+from semilatent.workflows.exporting_results import renamed, topic_names
+
+_TAUGHT = ("class", "attribute", "column", "promoted")  # The fields that training reads
+
+
+class Reviewed:
+    def __init__(self, run: Run) -> None:
+        self.run, self.reviews = run, current_reviews(run)
+        self.names = topic_names(run, self.reviews)  # By topic id
+        self.classes, self.attributes = renamed(run, "class"), renamed(run, "attribute")
+
+    def review(self, topic: Topic) -> CurrentReview:
+        return self.reviews.get(topic.id) or CurrentReview()
+
+    def named(self, topic: Topic) -> Topic:
+        """A copy under today's name, to be shown. Workflows take the run's own."""
+        return replace(topic, name=self.names[topic.id])
+
+    def is_shown(self, topic: Topic) -> bool:
+        review = self.review(topic)
+        return not (review.hidden or review.merged_into)
+
+    def merged(self, topic: Topic) -> list[Topic]:
+        """The topics that were merged into this one."""
+        reviews = self.reviews.items()
+        return [self.run.topic(key) for key, one in reviews if one.merged_into == topic.id]
+
+    def judged_as(self, row: int) -> str | None:
+        """The class under which an item's surprise is judged, which need not be its label."""
+        classes = self.run.summary.classes
+        return self.classes[classes[self.run.findings.estimated[row]]] if classes else None
+
+    def reasons(self, row: int) -> list[tuple[Topic, str]]:
+        """`Run.reasons` without hidden topics. A merged one speaks under its new name."""
+        found: dict[str, Topic] = {}
+        for mark in filter(None, self.run.findings.reasons[row].tolist()):
+            topic = self.run.topics[abs(mark) - 1]
+            whole = self.run.topic(self.review(topic).merged_into or topic.id)
+            if self.is_shown(whole):
+                found.setdefault(explain(self.named(whole), mark > 0, self.judged_as(row)), topic)
+        return [(topic, phrase) for phrase, topic in found.items()]
+
+
+def reviewed(run: Run) -> Reviewed:
+    """Made once for each state of the log."""
+    return _reviewed(run, run.collection.revision)
+
+
+@lru_cache(8)
+def _reviewed(run: Run, revision: Hashable) -> Reviewed:
+    return Reviewed(run)
+
+
+def as_shown(matrix: Similarity, of_rows: Run, of_columns: Run) -> Similarity:
+    """Without the topics that are hidden or merged."""
+    rows, columns = (
+        [place for place, topic in enumerate(topics) if now.is_shown(topic)]
+        for topics, now in (
+            (matrix.rows, reviewed(of_rows)),
+            (matrix.columns, reviewed(of_columns)),
+        )
+    )
+    topics = [matrix.rows[row] for row in rows], [matrix.columns[column] for column in columns]
+    return Similarity(*topics, matrix.values[rows][:, columns])
+
+
+def n_waiting(run: Run) -> int:
+    """Decisions on labels and the ontology that a retraining would take in, or take back."""
+    trained_at = run.summary.label_position
+    with run.collection.ledger() as ledger:
+        later = [batch for batch, _ in ledger.batches[trained_at:]]
+        made = [b.position for b in later if b.kind == "review" and b.position not in ledger.undone]
+        undone = [b.undoes for b in later if b.undoes and b.undoes <= trained_at]
+        return sum(
+            any(entry.field in _TAUGHT for entry in ledger.batches[position - 1][1])
+            for position in made + undone
+        )
