@@ -1,6 +1,7 @@
 import pytest
+from playwright.sync_api import expect
 
-from tests.dashboard.driving import CHROMIUM, chromium, open_tab
+from tests.dashboard.driving import CHROMIUM, chromium, open_tab, serving
 
 
 @pytest.fixture(scope="module")
@@ -9,6 +10,28 @@ def browser():
         pytest.skip("Chromium is not on the PATH")
     with chromium() as opened:
         yield opened
+
+
+@pytest.fixture(scope="module")
+def home(browser, tmp_path_factory):
+    """A home folder after the first start, which happens once. Copy a sample to change it.
+
+    The app answers at once and shows progress. Later the same page shows the trained sample.
+    """
+    folder = tmp_path_factory.getbasetemp() / "samples-home"
+    if not (folder / "ready").exists():
+        folder.mkdir(exist_ok=True)
+        with serving(None, XDG_DATA_HOME=str(folder), HOME=str(folder)) as address:
+            page = open_tab(browser)
+            page.goto(f"{address}topics")
+            first = page.locator(".job").first
+            expect(first).to_contain_text("Preparing the sample social-events", timeout=30_000)
+            expect(page.locator(".job")).to_have_count(0, timeout=600_000)
+            expect(page.locator(".topic").first).to_be_visible(timeout=30_000)
+            assert "run=run-002" in page.url
+            page.close()
+        (folder / "ready").touch()
+    return folder
 
 
 @pytest.fixture

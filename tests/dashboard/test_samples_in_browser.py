@@ -1,4 +1,4 @@
-"""The first start, and then every page of the samples."""
+"""The pages for looking at the samples."""
 
 import re
 from urllib.parse import parse_qs, urlsplit
@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from semilatent.storage.run import Run
 from semilatent.workflows.browsing import ranked_surprises
 from semilatent.workflows.comparing import rediscovery, similarity
-from tests.dashboard.driving import cell_position, choose, go, open_tab, serving, settle, tab
+from tests.dashboard.driving import cell_position, choose, go, serving, settle, tab
 
 expect.set_options(timeout=30_000)
 INK = """canvas => canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height)
@@ -17,21 +17,8 @@ INK = """canvas => canvas.getContext("2d").getImageData(0, 0, canvas.width, canv
 
 
 @pytest.fixture(scope="module")
-def home(tmp_path_factory):
-    return tmp_path_factory.mktemp("home")
-
-
-@pytest.fixture(scope="module")
-def url(browser, home):
-    """The app answers at once and shows progress. Later the same page shows the trained sample."""
+def url(home):
     with serving(None, XDG_DATA_HOME=str(home), HOME=str(home)) as address:
-        page = open_tab(browser)
-        page.goto(f"{address}topics")
-        expect(page.locator(".job").first).to_contain_text("Preparing the sample social-events")
-        expect(page.locator(".job")).to_have_count(0, timeout=600_000)
-        expect(page.locator(".topic").first).to_be_visible()
-        assert query(page)["run"] == "run-002"
-        page.close()
         yield address
 
 
