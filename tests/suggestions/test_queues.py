@@ -138,7 +138,7 @@ def test_a_second_opinion_improves_a_poor_first_one_and_never_learns_from_test_r
 
     def opinion(classes):
         known = Supervision(classes, n_classes, np.zeros((360, 0)), np.arange(360))
-        return second_opinion(counts, known, first, ~TEST)
+        return second_opinion(counts, dict.fromkeys(counts, 1.0), known, first, ~TEST)
 
     given = (truth + wrong) % n_classes
     before, after = (

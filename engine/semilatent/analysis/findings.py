@@ -77,7 +77,11 @@ def analyse(
         name: row_totals(rescaled(counts[name], one.length)) @ shares[name] + 1e-6
         for name, one in model.topics.items()
     }
-    checked = second_opinion(counts, known, probabilities, outcome.trained)
+    merits = model.heads.kernel_experts.weights if model.heads else {}
+    merits = merits | dict.fromkeys(
+        inputs.keys() - merits.keys(), 1.0
+    )  # text, as all media together
+    checked = second_opinion(inputs, merits, known, probabilities, outcome.trained)
     return topics, Findings(
         shares,
         weights,
