@@ -20,6 +20,7 @@ from semilatent.models.modalities import TEXT, media_of
 from semilatent.models.ridge import Linear, Ridge, side_by_side
 
 TOPICS, ALL_TOPICS = "+topics", "+topics and text"
+SAYS = (0.25, 0.75)  # of logistic and of ridge regression, in the class from topics
 REPEATS_FROM = 0.7  # a word this correlated with an attribute is that attribute in disguise
 
 
@@ -114,13 +115,38 @@ def fit_heads(
     experts = {}
     for name, profile in profiles.items():
         features = profile(shares)
-        parts = [fit_logistic(features, some, folds)] if known.n_classes else []
+        ridge = Ridge(features, known.groups)
+        parts = [_topic_classifier(ridge, some, folds)] if known.n_classes else []
         if name == TOPICS:
-            parts.append(Ridge(features, known.groups).fit(some.attribute_targets))
+            parts.append(ridge.fit(some.attribute_targets))
         experts[name], scores[name] = side_by_side(parts)
     heads = Heads(known.n_classes, kernel_experts, profiles, experts, {}, {})
     heads = _with_blends(heads, scores, counts, known)
     return heads, heads.blend(scores, counts)
+
+
+def _topic_classifier(
+    ridge: Ridge, known: Supervision, folds: np.ndarray
+) -> tuple[Linear, np.ndarray]:
+    """Logits from the paper's logistic regression and from ridge regression, in a fixed ratio.
+
+    Ridge ranks better where classes have few items each, but a likelihood would not favour it.
+    """
+    fits = fit_logistic(ridge.features, known, folds), ridge.fit(known.class_targets)
+    scales = [say / (scores.std() + 1e-3) for say, (_, scores) in zip(SAYS, fits, strict=True)]
+
+    def mixed(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        return scales[0] * first + scales[1] * second
+
+    (one, one_scores), (other, other_scores) = fits
+    scores = mixed(one_scores, other_scores)
+    blend = Blend.fit({TOPICS: scores}, known.class_targets, {TOPICS: 1.0}, exclusive=True)
+    slope = blend.weights[TOPICS]
+    model = Linear(
+        slope * mixed(one.coefficients, other.coefficients),
+        slope * mixed(one.intercept, other.intercept) + blend.intercept,
+    )
+    return model, slope * scores + blend.intercept
 
 
 def _split(scores: Scores, n_classes: int) -> tuple[Scores, Scores]:
