@@ -55,14 +55,19 @@ def _steps(page: Page, turn: int) -> Iterator[tuple[str, Locator | list[float], 
     yield "The next page of items", page.get_by_role("button", name="Next page"), ".grid"
 
 
+def timed_click(page: Page, target: Locator | list[float], selector: str) -> float:
+    """Seconds until something new matches the selector."""
+    page.evaluate(_TIMER, selector)
+    page.mouse.click(*target) if isinstance(target, list) else target.click()
+    return page.evaluate("window.answered") / 1000
+
+
 def measure(page: Page) -> dict[str, list[float]]:
     """Seconds for each step, in each round."""
     seconds = defaultdict(list)
     for turn in range(ROUNDS):
         for name, target, selector in _steps(page, turn):
-            page.evaluate(_TIMER, selector)
-            page.mouse.click(*target) if isinstance(target, list) else target.click()
-            seconds[name].append(page.evaluate("window.answered") / 1000)
+            seconds[name].append(timed_click(page, target, selector))
             settle(page)
             page.wait_for_timeout(500)
     return seconds

@@ -86,3 +86,19 @@ def cell_position(page, row, column):
         }""",
         [row, column],
     )
+
+
+def sign(page, url, name):
+    """Open a page that takes decisions, and give a reviewer's name."""
+    page.goto(url)
+    page.get_by_label("Your name").fill(name)
+    page.keyboard.press("Enter")
+    page.locator("[data-turn]").wait_for(state="attached")
+    settle(page)
+
+
+def press(page, key):
+    """Press a key that decides something, and wait for the page's answer."""
+    turn = page.locator("[data-turn]").get_attribute("data-turn")
+    page.keyboard.press(key)
+    page.locator(f"[data-turn]:not([data-turn='{turn}'])").wait_for(state="attached")

@@ -35,7 +35,7 @@ def draw(key: str, *blocks: Block | None, on_action: Any = None) -> Action:
     """Show blocks, and return the action of the one that was just clicked, or else {}.
 
     `on_action(action)` is called before the page runs again, as a widget's callback is.
-    An action {"go": {"page": path, **query}} opens that page instead.
+    An action {"go": arguments of `Context.go`} opens another page instead.
     """
     key = f"blocks-{key}"
 

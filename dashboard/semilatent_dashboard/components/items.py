@@ -140,7 +140,7 @@ def item_facts(catalogue: Catalogue, item_id: str, of: tuple[Run, Topic] | None 
     marked = {"type": "marked", "text": words, "marks": marks}
     if of:
         marked["colour"] = KINDS[of[1].kind].colour
-    to_find = {"go": {"page": "find", "find": "More like this", "like": item_id}}
+    to_find = {"go": {"page": "find", "widgets": {"find": "More like this"}, "like": item_id}}
     link = badge("More like this", ACCENT, "image_search", action=to_find)
     foot = box("spread", text(details, "note"), link)
     return box("stack", box("wrap", *labels), marked if words else None, foot)

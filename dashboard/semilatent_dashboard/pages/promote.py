@@ -8,7 +8,6 @@ from semilatent.analysis.topics import Topic
 from semilatent.storage.run import Run
 from semilatent.workflows.promoting import answers_so_far, next_round
 from semilatent.workflows.reviewed import Reviewed, reviewed
-from semilatent.workflows.run_context import is_discovered
 from semilatent.workflows.topic_queue import topic_queue
 from semilatent_dashboard.components import controls
 from semilatent_dashboard.components.asking import asking
@@ -54,27 +53,35 @@ def show(context: Context, run: Run) -> None:
     if st.query_params.get("topic") != topic.id:
         st.query_params["topic"] = topic.id
     promotion = _Promotion(context, now, desk, topic)
-    others = ((one.id, now.names[one.id]) for one in topics if one is not topic)
+    others = (
+        (one.id, now.names[one.id] + " (attribute)" * (one.kind == "attribute"))
+        for one in topics
+        if one is not topic
+    )
     status = desk.status(menu("Another topic…", others, {"do": "open"}, key="t"))
     context.follow(desk.draw(promotion.decide, status, *promotion.blocks()))
 
 
 def _candidates(now: Reviewed) -> list[Topic]:
-    """The promoted first, then the meaningful and the named, each in the queue's order."""
+    """The promoted first, then the meaningful and the named, each in the queue's order.
+
+    Attributes come last, so that answering can go on after a retraining.
+    """
 
     def rank(topic: Topic) -> tuple[bool, ...]:
         one = now.review(topic)
         return not one.promoted, one.verdict != "meaningful", one.verdict == "junk", not one.name
 
-    topics = [one.topic for one in topic_queue(now.run)]
-    topics += [t for t in now.run.topics if not is_discovered(t) and now.review(t).promoted]
-    return sorted(filter(now.is_shown, topics), key=rank)
+    discovered = filter(now.is_shown, (one.topic for one in topic_queue(now.run)))
+    return sorted(discovered, key=rank) + [t for t in now.run.topics if t.kind == "attribute"]
 
 
 class _Promotion:
     def __init__(self, context: Context, now: Reviewed, desk: Desk, topic: Topic) -> None:
         self.catalogue, self.now, self.desk, self.topic = context.catalogue, now, desk, topic
         self.run, self.attribute = now.run, now.review(topic).promoted or ""
+        if topic.kind == "attribute":
+            self.attribute = now.attributes[topic.name]
         key = f"round-{self.run.path}-{topic.id}-{self.attribute}"
         self.round: _Round = st.session_state.setdefault(key, _Round())
 

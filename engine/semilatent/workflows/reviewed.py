@@ -10,6 +10,7 @@ from semilatent.storage.run import Run
 from semilatent.workflows.carrying import CurrentReview, current_reviews
 from semilatent.workflows.comparing import Similarity
 from semilatent.workflows.exporting_results import renamed, topic_names
+from semilatent.workflows.run_context import is_discovered
 
 _TAUGHT = ("class", "attribute", "column", "promoted")  # The fields that training reads
 
@@ -17,6 +18,9 @@ _TAUGHT = ("class", "attribute", "column", "promoted")  # The fields that traini
 class Reviewed:
     def __init__(self, run: Run) -> None:
         self.run, self.reviews = run, current_reviews(run)
+        for topic in run.topics:  # An attribute or class outlives what was said of its forerunner.
+            if not is_discovered(topic) and "hidden" in self.review(topic).carried:
+                self.reviews[topic.id] = replace(self.review(topic), hidden=False)
         self.names = topic_names(run, self.reviews)  # By topic id
         self.classes, self.attributes = renamed(run, "class"), renamed(run, "attribute")
 

@@ -6,9 +6,9 @@ const hint = (key) => key && h("kbd", { "aria-hidden": "true" }, KEY_NAMES[key] 
 
 // Nobody decides on an entry that they have not seen: each `turn` takes one press.
 let pressed = -Infinity;
-BLOCKS.turn = () => {
+BLOCKS.turn = ({ number }) => {
   pressed = -Infinity;
-  return h("span.hidden");
+  return h("span.hidden", { "data-turn": number });
 };
 
 BLOCKS.button = ({ text, sign, key, does, mark, colour, is_on }, draw, send) => {
