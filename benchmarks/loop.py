@@ -2,8 +2,8 @@
 
     python -m benchmarks.loop COLLECTION...
 
-Each COLLECTION is a folder, whose newest run is used. The decisions go into a copy. A time runs from
-the press of the mouse until the frame after the answer is in the page. Pictures load afterwards.
+Each COLLECTION is a folder, whose newest run is used. The decisions go into a copy. A time runs
+from the press of the mouse until the frame after the answer is in the page. Pictures load later.
 """
 
 import shutil

@@ -7,12 +7,13 @@ import pandas as pd
 
 from semilatent.analysis.lineage import clear_matches, item_correlations
 from semilatent.analysis.similarity import cosines
+from semilatent.analysis.topics import Topic
 from semilatent.storage.label_ledger import NO_ROW
 from semilatent.storage.review_topics import topic_term
 from semilatent.storage.run import Run, runs_in
 from semilatent.workflows.comparing import common_modalities
-from semilatent.workflows.reviewing import TopicReview, reviewed_runs, topic_reviews
-from semilatent.workflows.run_context import Arrays, cached
+from semilatent.workflows.reviewing import TopicReview, current_names, reviewed_runs, topic_reviews
+from semilatent.workflows.run_context import NAMED_KINDS, Arrays, cached
 from semilatent.workflows.word_media import run_cache
 
 MOST_ITEMS = 20_000
@@ -115,8 +116,22 @@ def _ancestry(run: Run) -> list[tuple[Run, Matches]]:
     return found
 
 
-def topic_names(run: Run) -> dict[str, str]:
-    """By topic id, what to call each topic now: a reviewer's name, or else the run's."""
-    reviews = current_reviews(run)
-    given = {topic: review.name or review.promoted for topic, review in reviews.items()}
-    return {topic.id: given.get(topic.id) or topic.name for topic in run.topics}
+def renamed(run: Run, field: str) -> dict[str, str]:
+    """Each of a run's class or attribute names as it is now. A retired one stays as it was."""
+    return {old: new or old for old, new in current_names(run, field).items()}
+
+
+def topic_names(run: Run, reviews: dict[str, CurrentReview] | None = None) -> dict[str, str]:
+    """By topic id, what to call each topic now: a reviewer's name, or else the run's.
+
+    An attribute or class keeps its own name against one that was carried over.
+    """
+    reviews = current_reviews(run) if reviews is None else reviews
+    now = {field: renamed(run, field) for field in NAMED_KINDS}
+
+    def name(topic: Topic, review: CurrentReview) -> str:
+        if topic.kind not in now:
+            return review.name or review.promoted or topic.name
+        return ("name" not in review.carried and review.name) or now[topic.kind][topic.name]
+
+    return {topic.id: name(topic, reviews.get(topic.id, CurrentReview())) for topic in run.topics}

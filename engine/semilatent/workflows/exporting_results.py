@@ -5,26 +5,8 @@ import pandas as pd
 
 from semilatent.analysis.topics import topic_weights
 from semilatent.storage.run import Run
-from semilatent.workflows.carrying import CurrentReview, current_reviews
+from semilatent.workflows.carrying import CurrentReview, current_reviews, renamed, topic_names
 from semilatent.workflows.predicting import Predictions
-from semilatent.workflows.reviewing import current_names
-
-
-def renamed(run: Run, field: str) -> dict[str, str]:
-    """Each of a run's class or attribute names as it is now. A retired one stays as it was."""
-    return {old: new or old for old, new in current_names(run, field).items()}
-
-
-def topic_names(run: Run, reviews: dict[str, CurrentReview]) -> dict[str, str]:
-    """By topic id: the name that a reviewer gave it, else that of its attribute or class."""
-    now = {field: renamed(run, field) for field in ("class", "attribute")}
-    return {
-        topic.id: review.name
-        or review.promoted
-        or now.get(topic.kind, {}).get(topic.name, topic.name)
-        for topic in run.topics
-        for review in [reviews.get(topic.id, CurrentReview())]
-    }
 
 
 def topics_table(run: Run) -> pd.DataFrame:

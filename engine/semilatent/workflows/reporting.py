@@ -19,9 +19,8 @@ from semilatent.figures.style import KINDS, modality_look
 from semilatent.progress import Progress, silent
 from semilatent.storage.run import Run
 from semilatent.workflows.browsing import ranked_surprises
-from semilatent.workflows.carrying import CurrentReview, current_reviews
+from semilatent.workflows.carrying import CurrentReview, current_reviews, renamed, topic_names
 from semilatent.workflows.exporting import writing
-from semilatent.workflows.exporting_results import renamed, topic_names
 from semilatent.workflows.listings import association_table
 from semilatent.workflows.reporting_media import Media
 from semilatent.workflows.word_media import N_WORDS, has_media_words

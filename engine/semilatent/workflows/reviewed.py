@@ -7,9 +7,8 @@ from functools import lru_cache
 from semilatent.analysis.reasons import explain
 from semilatent.analysis.topics import Topic
 from semilatent.storage.run import Run
-from semilatent.workflows.carrying import CurrentReview, current_reviews
+from semilatent.workflows.carrying import CurrentReview, current_reviews, renamed, topic_names
 from semilatent.workflows.comparing import Similarity
-from semilatent.workflows.exporting_results import renamed, topic_names
 from semilatent.workflows.run_context import is_discovered
 
 _TAUGHT = ("class", "attribute", "column", "promoted")  # The fields that training reads
