@@ -40,7 +40,9 @@ class Context:
             st.stop()
         return Reviewer(self.catalogue.collection, self.who)
 
-    def go(self, page: str, **query: str) -> None:
+    def go(self, page: str, widgets: dict[str, str] | None = None, **query: str) -> None:
+        """`widgets` are values by key, such as a tab. A widget alone may put its own in the URL."""
+        st.session_state.update(widgets or {})
         st.switch_page(self.pages[page], query_params=query)
 
     def follow(self, action: Action) -> None:

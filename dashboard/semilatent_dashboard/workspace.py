@@ -62,7 +62,7 @@ def _catalogue(collection: Collection, revision: Hashable) -> Catalogue:
 @lru_cache(64)
 def _run(collection: Collection, path: Path, version: int) -> Run:
     run = Run(path)
-    run.collection = collection
+    run.collection = collection.with_codebooks(run.summary.codebooks)
     return run
 
 

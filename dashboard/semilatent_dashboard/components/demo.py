@@ -19,7 +19,7 @@ class Stop(NamedTuple):
     collection: str
     run: str
     page: str
-    query: dict[str, str]
+    widgets: dict[str, str]
     words: str
 
 
@@ -58,7 +58,7 @@ _TOUR = [
         _VIDEOS,
         "run-002",
         "find",
-        {"query": "has music, not outdoor"},
+        {"find": "By attributes and topics", "query": "has music, not outdoor"},
         "Search by attributes and topics together. Where a label is unknown, a detector answers.",
     ),
     Stop(
@@ -92,7 +92,7 @@ def _visit(context: Context, number: int) -> None:
     stop = _stops(context)[number]
     st.session_state["tour"] = number
     select(collection=stop.collection, run=stop.run)
-    context.go(stop.page, **stop.query)
+    context.go(stop.page, stop.widgets)
 
 
 def tour_banner(context: Context) -> None:
@@ -100,8 +100,9 @@ def tour_banner(context: Context) -> None:
     number = st.session_state.get("tour")
     if number is None or number >= len(stops := _stops(context)):
         return
-    with st.container(key="tour", border=True, horizontal=True, vertical_alignment="center"):
-        st.markdown(f"**{number + 1} of {len(stops)}** · {stops[number].words}", width="stretch")
+    left, right = st.container(key="tour", border=True).columns([5, 2], vertical_alignment="center")
+    left.markdown(f"**{number + 1} of {len(stops)}** · {stops[number].words}")
+    with right.container(horizontal=True, horizontal_alignment="right"):
         if st.button("Back", disabled=not number, key="tour-back"):
             _visit(context, number - 1)
         is_last = number + 1 == len(stops)

@@ -18,7 +18,7 @@ _PAGE, _MOST_NAMES = 12, 12
 
 
 def show_differences(found: Differences) -> None:
-    changes = found.changes.sort_values("applied", kind="stable")
+    changes = found.changes.sort_values("applied", ascending=False, kind="stable")
     n_applied = int(changes["applied"].sum())
     counts = figures(
         (f"{len(found.new_items):,}", "new items"),

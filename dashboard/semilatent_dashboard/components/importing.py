@@ -76,19 +76,23 @@ def _form(workspace: Workspace, source: Path, suggestion: str) -> None:
     with panel:
         name = st.text_input("Collection name", suggestion.lstrip(".")).strip()
         existing = next((known for known in workspace.names() if fold(known) == fold(name)), None)
-        options = _options(offered, existing is not None) | {"source": str(source)}
+        collection = workspace.collection(existing) if existing else None
+        options = _options(offered, collection) | {"source": str(source)}
     with left:
         preview, warnings = _preview(str(source), options["modalities"], options["embeddings"])
-        is_as_seen = True
-        if existing:
-            is_as_seen, warnings = _compare(workspace.collection(existing), options)
+        top, is_as_seen = st.container(), True
+        if collection:
+            is_as_seen, warnings = _compare(collection, options)
         else:
             draw("preview", *_understood(preview))
-        draw("advice", *(text(one, "warning") for one in warnings), *map(_offer, preview.offers))
+        draw("offers", *map(_offer, preview.offers))
+        if warnings:
+            with top:
+                draw("warnings", *(text(one, "warning") for one in warnings))
     with panel:
         if existing:
             st.caption("A collection has this name. Nothing changes in it until you apply.")
-        else:
+        if not existing or options["modalities"]:
             st.caption(_cost(preview))
         if not (is_valid := bool(_NAME.fullmatch(name))):
             st.error("Give a name that a folder could have.")
@@ -186,13 +190,13 @@ def _understood(preview: SourcePreview) -> list[Block | None]:
     ]
 
 
-def _options(offered: SourcePreview, is_existing: bool) -> dict[str, Any]:
+def _options(offered: SourcePreview, existing: Collection | None) -> dict[str, Any]:
     """Arguments of `import_source`. None leaves the choice to it."""
-    modalities = offered.modalities
-    if not is_existing:
-        modalities = st.multiselect(
-            "Modalities", modalities, modalities, format_func=lambda name: modality_look(name).name
-        )
+    names = [one for one in offered.modalities if not existing or one not in existing.modalities]
+    modalities = default = [] if existing else names
+    if names:
+        label = "Modalities to add" if existing else "Modalities"
+        modalities = st.multiselect(label, names, default, lambda name: modality_look(name).name)
     language = None
     if offered.language:
         language = st.selectbox(
@@ -200,9 +204,7 @@ def _options(offered: SourcePreview, is_existing: bool) -> dict[str, Any]:
             LANGUAGES,
             None,
             format_func=str.capitalize,
-            placeholder="As it is"
-            if is_existing
-            else f"{offered.language.capitalize()} (detected)",
+            placeholder="As it is" if existing else f"{offered.language.capitalize()} (detected)",
             help="It decides the stemmer and the stop words.",
         )
     embeddings = st.text_input(
@@ -216,7 +218,7 @@ def _options(offered: SourcePreview, is_existing: bool) -> dict[str, Any]:
         help="For social tags: an attribute that an item's list leaves out is unknown, not absent.",
     )
     return {
-        "modalities": None if modalities == offered.modalities else modalities,
+        "modalities": None if modalities == default else modalities,
         "language": language,
         "embeddings": _unquoted(embeddings) or None,
         "positives_only": positives_only,

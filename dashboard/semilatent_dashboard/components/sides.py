@@ -38,11 +38,15 @@ def side_list(words: Iterable[str], kind: str) -> Block:
     return box("wrap", *(side(word, kind) for word in words))
 
 
+def top_spellings(run: Run, topic: Topic, count: int) -> list[str]:
+    words = run.top_words(topic, TEXT, count)
+    names = word_names(run.collection, TEXT) if words else None
+    return [names[word] if names else f"word {word}" for word in words]
+
+
 def top_text(run: Run, topic: Topic, count: int) -> Block | None:
-    if not (words := run.top_words(topic, TEXT, count)):
-        return None
-    names = word_names(run.collection, TEXT)
-    return side_list((names[word] if names else f"word {word}" for word in words), topic.kind)
+    words = top_spellings(run, topic, count)
+    return side_list(words, topic.kind) if words else None
 
 
 def text_view(context: Context, run: Run) -> None:
@@ -66,7 +70,7 @@ def text_view(context: Context, run: Run) -> None:
     if state.get("item") not in shown:
         state.update(item=shown[0], word=None)
     classes = [name or "No class" for name in run.items["class"].take(rows[pager.rows])]
-    tiles = item_grid(run.collection, zip(shown, classes, strict=True), state["item"], 110)
+    tiles = item_grid(run.collection, zip(shown, classes, strict=True), state["item"], 118)
     draw("texts", tiles, on_action=lambda action: state.update(action, word=None))
     pager.controls()
     with stage:
@@ -93,7 +97,7 @@ def _stage(run: Run, item_id: str, place: int | None) -> Block:
     key = [side(VISUAL, VISUAL), side(NON_VISUAL, NON_VISUAL)]
     panel = box(
         "card",
-        box("spread", text(item_id, "label"), box("wrap", *key)),
+        box("spread", text(item_id, "label"), box("wrap.key", *key)),
         {"type": "sided", "text": written[:_MOST_CHARACTERS], "words": marks},
         text("Choose a word. Plain ones are too rare or too common to count.", "note"),
     )

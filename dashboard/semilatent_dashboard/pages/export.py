@@ -9,10 +9,15 @@ from semilatent.workflows.browsing import Catalogue
 from semilatent.workflows.exporting import export_bytes
 from semilatent.workflows.reporting import report_bytes
 from semilatent_dashboard.components import frame
+from semilatent_dashboard.components.blocks import box, draw, section, text
 from semilatent_dashboard.components.wording import size
 from semilatent_dashboard.context import Context
 
 _FORMATS = {".csv": "CSV", ".xlsx": "Excel (xlsx)", ".parquet": "Parquet"}
+_REPORT = (
+    "One web page with the run's metrics, topics, reviews and surprises. "
+    "It holds its own pictures and sounds, and opens offline."
+)
 _TABLES = {  # Each has a title, what it holds, and whether it is a run's
     "labels": (
         "Labels",
@@ -32,11 +37,7 @@ def show(context: Context, catalogue: Catalogue) -> None:
     with left:
         _tables(catalogue, context.run)
     with right, st.container(border=True):
-        st.subheader("Report", anchor=False)
-        st.caption(
-            "One web page with the run's metrics, topics, reviews and surprises. "
-            "It holds its own pictures and sounds, and opens offline."
-        )
+        draw("report", section("Report", _REPORT))
         if context.run is None:
             st.info("Train first: a report is of a run.")
         else:
@@ -56,9 +57,8 @@ def _tables(catalogue: Catalogue, run: Run | None) -> None:
     for what, (title, content, is_of_run) in _TABLES.items():
         own = run if is_of_run else None
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
-            with st.container(gap=None):
-                st.markdown(f"**{title}**")
-                st.caption(content if own or not is_of_run else "Train first: this is a run's.")
+            note = content if own or not is_of_run else "Train first: this is a run's."
+            draw(what, box("tight", text(title, "name"), text(note, "note")))
             st.download_button(
                 "Download",
                 partial(export_bytes, collection, suffix, what, own),

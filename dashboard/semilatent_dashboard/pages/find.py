@@ -1,5 +1,7 @@
 """Find items by attributes and topics together, by words, or by an example."""
 
+from typing import Any
+
 import streamlit as st
 
 from semilatent.errors import SemilatentError
@@ -8,6 +10,7 @@ from semilatent.storage.run import Run
 from semilatent.workflows.annotating import VISUAL_FROM, can_retrieve, retrieve
 from semilatent.workflows.browsing import Catalogue
 from semilatent.workflows.finding import DETECTOR, Condition, find, more_like, vocabulary
+from semilatent.workflows.run_context import is_discovered
 from semilatent.workflows.sides import NON_VISUAL, VISUAL
 from semilatent_dashboard.components import frame
 from semilatent_dashboard.components.blocks import Block, badge, box, draw, empty, section, text
@@ -17,7 +20,7 @@ from semilatent_dashboard.components.wording import count
 from semilatent_dashboard.context import Context
 
 _LABELS, _WORDS, _LIKE = "By attributes and topics", "By words", "More like this"
-_PAGE, _MOST_HITS, _ALIKE, _FOR_WORDS, _OFFERED = 28, 560, 15, 16, 40
+_PAGE, _MOST_HITS, _ALIKE, _FOR_WORDS, _OFFERED = 28, 560, 15, 16, 30
 
 
 def show(context: Context, run: Run) -> None:
@@ -26,10 +29,12 @@ def show(context: Context, run: Run) -> None:
     assert catalogue is not None
     view = frame.tabs("find", _LABELS, _WORDS, _LIKE)
     try:
-        blocks = {_LABELS: _by_labels, _WORDS: _by_words, _LIKE: _by_example}[view](catalogue, run)
+        {_LABELS: _by_labels, _WORDS: _by_words, _LIKE: _by_example}[view](catalogue, run)
     except SemilatentError as error:
         frame.problem(error)
-        return
+
+
+def _results(catalogue: Catalogue, *blocks: Block) -> None:
     if "item" in (clicked := draw("found", *blocks, on_action=_chosen)):
         item_dialog(catalogue, clicked["item"])
 
@@ -43,23 +48,24 @@ def _chosen(action: dict[str, str]) -> None:
 
 
 def _typed(key: str, label: str, hint: str) -> str:
-    options = {"label_visibility": "collapsed", "icon": ":material/search:", "bind": "query-params"}
-    return st.text_input(label, key=key, placeholder=hint, **options).strip()  # type: ignore[call-overload]
+    look: dict[str, Any] = {"label_visibility": "collapsed", "icon": ":material/search:"}
+    return st.text_input(label, "", key=key, placeholder=hint, bind="query-params", **look).strip()
 
 
-def _condition(one: Condition, name: str, **options: object) -> Block:
-    look = KINDS["discovered" if one.field == "topic" else one.field]
+def _condition(run: Run, one: Condition, name: str, **options: Any) -> Block:
+    look = KINDS[run.topic(one.name).kind if one.field == "topic" else one.field]
     return badge(name, look.colour, look.icon if one.wanted else "block", **options)
 
 
-def _by_labels(catalogue: Catalogue, run: Run) -> list[Block | None]:
+def _by_labels(catalogue: Catalogue, run: Run) -> None:
     names = vocabulary(run)
-    phrase = _typed("query", "Attributes, classes and topics", "has music, not outdoor")
+    hint = ", ".join(map("{} {}".format, ("Such as: has", "not"), names.values()))
+    phrase = _typed("query", "Attributes, classes and topics", hint)
     if not phrase:
-        return [_offers(names)]
+        return _results(catalogue, _offers(run, names))
     found = find(run, phrase, _MOST_HITS)
     understood = [
-        _condition(one, "not " * (not one.wanted) + names[Condition(one.field, one.name)])
+        _condition(run, one, "not " * (not one.wanted) + names[Condition(one.field, one.name)])
         for one in found.conditions
     ]
     n_guessed = found.n_found - found.n_labelled
@@ -70,7 +76,11 @@ def _by_labels(catalogue: Catalogue, run: Run) -> list[Block | None]:
     total += f". The best {_MOST_HITS} are shown" * (found.n_found > _MOST_HITS)
     head = box("spread", box("wrap", *understood), text(total, "note"))
     if not found.hits:
-        return [head, empty("search_off", "No item matches", "Take a condition away to see more.")]
+        return _results(
+            catalogue,
+            head,
+            empty("search_off", "No item matches", "Take a condition away to see more."),
+        )
     pager = frame.Pager("found", len(found.hits), _PAGE, run.path, phrase)
     given = catalogue.labels.classes
     captions = (
@@ -80,36 +90,38 @@ def _by_labels(catalogue: Catalogue, run: Run) -> list[Block | None]:
         )
         for hit in found.hits[pager.rows]
     )
-    with st.bottom:
-        pager.controls()
-    return [head, item_grid(run.collection, captions)]
+    _results(catalogue, head, item_grid(run.collection, captions))
+    return pager.controls()
 
 
-def _offers(names: dict[Condition, str]) -> Block:
+def _offers(run: Run, names: dict[Condition, str]) -> Block:
     """What can be asked for. A click starts a search."""
     titles = {"attribute": "Attributes", "class": "Classes", "topic": "Topics"}
     leads = {"attribute": "has", "class": "class", "topic": "topic"}
-    cards = []
+    cards, unnamed = [], {topic.name for topic in run.topics if is_discovered(topic)}
     for field, title in titles.items():
         own = [(one, name) for one, name in names.items() if one.field == field]
+        own.sort(key=lambda pair: pair[1] in unnamed)
         badges = [
-            _condition(one, name, action={"add": f"{leads[field]} {name}"})
+            _condition(run, one, name, action={"add": f"{leads[field]} {name}"})
             for one, name in own[:_OFFERED]
         ]
         more = text(f"and {len(own) - _OFFERED:,} more", "note") if len(own) > _OFFERED else None
         if own:
             cards.append(box("card", text(title, "heading"), box("wrap", *badges, more)))
     advice = "Join names with commas, and put “not” before those to leave out. Or click one."
-    return box("stack", text(advice, "note"), box("columns", *cards, width=260))
+    return box("stack", text(advice, "note"), *cards)
 
 
-def _by_words(catalogue: Catalogue, run: Run) -> list[Block | None]:
+def _by_words(catalogue: Catalogue, run: Run) -> None:
     if not can_retrieve(run):
         advice = "Train on media that have captions or tags. Words then find the others too."
-        return [empty("notes", "This run did not learn from both media and text", advice)]
+        return _results(
+            catalogue, empty("notes", "This run did not learn from both media and text", advice)
+        )
     if not (phrase := _typed("words", "Words", "Words, such as those of the captions")):
         advice = "Words are matched with what the media show, so an item needs no text to be found."
-        return [empty("image_search", "Type some words", advice)]
+        return _results(catalogue, empty("image_search", "Type some words", advice))
     found = retrieve(run, phrase, _FOR_WORDS)
     known = (
         side(word, VISUAL if share >= VISUAL_FROM else NON_VISUAL, help=f"{share:.0%} visual")
@@ -125,7 +137,7 @@ def _by_words(catalogue: Catalogue, run: Run) -> list[Block | None]:
         for title, note, ids in groups
         if ids
     )
-    return [box("wrap", text("Looking for", "note"), *known), *sections]
+    return _results(catalogue, box("wrap", text("Looking for", "note"), *known), *sections)
 
 
 def _with_classes(catalogue: Catalogue, ids: list[str]) -> list[tuple[str, str]]:
@@ -133,15 +145,17 @@ def _with_classes(catalogue: Catalogue, ids: list[str]) -> list[tuple[str, str]]
     return [(item_id, name or "No class") for item_id, name in zip(ids, given, strict=True)]
 
 
-def _by_example(catalogue: Catalogue, run: Run) -> list[Block | None]:
+def _by_example(catalogue: Catalogue, run: Run) -> None:
     collection, ids = run.collection, run.items["id"]
     item_id = st.query_params.get("like")
     if item_id is None or item_id not in collection.items["id"].array:
         some = _with_classes(catalogue, ids[:: max(1, len(ids) // _PAGE)][:_PAGE].tolist())
         note = "Or press “More like this” under any item, on any page."
-        return [section("Choose an example", note, item_grid(collection, some, key="like"))]
+        return _results(
+            catalogue, section("Choose an example", note, item_grid(collection, some, key="like"))
+        )
     captions = ((other, f"{value:.0%} alike") for other, value in more_like(run, item_id, _ALIKE))
     example = box("card", player(collection, item_id), item_facts(catalogue, item_id))
     tiles = item_grid(collection, captions, None, 118, key="like")
     note = "By their topics. Click one to go on from it."
-    return [box("example", example, section("Nearest items", note, tiles))]
+    return _results(catalogue, box("example", example, section("Nearest items", note, tiles)))

@@ -2,12 +2,14 @@
 
 import streamlit as st
 
+from semilatent.analysis.topics import Topic
 from semilatent.errors import SemilatentError
 from semilatent.figures.style import KINDS
 from semilatent.storage.run import Run
 from semilatent.workflows.carrying import topic_names
 from semilatent.workflows.exporting_results import renamed
 from semilatent.workflows.inspecting import Inspection
+from semilatent.workflows.run_context import is_discovered
 from semilatent.workflows.sides import NON_VISUAL, VISUAL
 from semilatent.workflows.trying import Tried, try_file
 from semilatent_dashboard.components import frame
@@ -22,12 +24,12 @@ from semilatent_dashboard.components.blocks import (
     text,
 )
 from semilatent_dashboard.components.items import item_dialog, item_grid, stage_for
-from semilatent_dashboard.components.sides import side_list
+from semilatent_dashboard.components.sides import side_list, top_spellings
 from semilatent_dashboard.components.topics import opening, topic_badge
 from semilatent_dashboard.context import Context
 from semilatent_dashboard.routes import tried_url
 
-_CLASSES, _LEAST_ATTRIBUTES, _MOST_ATTRIBUTES, _LANES = 3, 3, 8, 4  # The last, of each kind
+_CLASSES, _LEAST_ATTRIBUTES, _MOST_ATTRIBUTES, _LANES = 3, 2, 20, 4  # The last, of each kind
 
 
 def show(context: Context, run: Run) -> None:
@@ -86,9 +88,7 @@ def _media(run: Run, tried: Tried) -> Block:
     found, names = tried.inspection, topic_names(run)
     kinds = [one.topic.kind for one in found.topics]
     shown = [one for n, one in enumerate(found.topics) if kinds[:n].count(kinds[n]) < _LANES]
-    labels = [
-        topic_badge(one.topic, names[one.topic.id], action=opening(run, one.topic)) for one in shown
-    ]
+    labels = [_label(run, one.topic, names[one.topic.id]) for one in shown]
     stage, info = None, found.item.info
     if info and tried.copy and tried.poster:
         urls = (tried_url(run.collection, name) for name in (tried.copy, tried.poster))
@@ -110,6 +110,13 @@ def _media(run: Run, tried: Tried) -> Block:
         note = text("Topics over time, each scaled to its own peak. Click a lane to seek.", "note")
         return box("card", {"type": "lanes", "player": stage, "lanes": lanes}, note)
     return box("card", stage, box("wrap", text("Its topics", "note"), *labels))
+
+
+def _label(run: Run, topic: Topic, name: str) -> Block:
+    """A topic that nobody has named is known by its top words of text."""
+    words = top_spellings(run, topic, 2) if name == topic.name and is_discovered(topic) else []
+    label = f"{name}: {', '.join(words)}" if words else name
+    return topic_badge(topic, label, action=opening(run, topic))
 
 
 def _words(found: Inspection) -> list[Block]:

@@ -12,8 +12,8 @@ from semilatent.workflows.sides import (
     NON_VISUAL,
     VISUAL,
     has_sides,
+    stick_weights,
     top_items_in,
-    topic_usage,
     topics_in,
     visual_rate,
 )
@@ -118,7 +118,7 @@ def _card(run: Run, topic_id: str, name: str, weight: float, class_name: str | N
     return box(
         f"card.topic.{topic.kind}",
         box("spread", text(name, "name"), share),
-        top_text(run, topic, 7),
+        top_text(run, topic, 6),
         *shown,
         colour=KINDS[topic.kind].colour,
         action=opening(run, topic),
@@ -130,28 +130,30 @@ def _most_telling(modalities: list[str]) -> list[str]:
 
 
 def _weights(run: Run) -> list[Block]:
-    usage, names = topic_usage(run), topic_names(run)
+    sticks, names = stick_weights(run), topic_names(run)
     by_kind = {kind: [one for one in run.topics if one.kind == kind] for kind in _ABOUT}
     counts = [(f"{len(some)}", f"{kind} topics in use") for kind, some in by_kind.items()]
     if (rate := visual_rate(run)) is not None:
         counts.append((f"{rate:.0%}", "of the text's words are visual"))
 
     def ranked(some: list[Topic]) -> Block:
-        most = max(usage[one.id] for one in some)
+        most = max(one.share for one in some)
         rows = (
             row(
                 text(names[one.id], "name"),
-                bar(usage[one.id] / most, f"{usage[one.id]:.1%}", KINDS[one.kind].colour),
+                bar(one.share / most, f"{one.share:.1%}", KINDS[one.kind].colour),
+                f"{sticks[one.id]:.3f}" if one.id in sticks else None,
                 top_text(run, one, 3),
                 action=opening(run, one),
             )
-            for one in sorted(some, key=lambda one: -usage[one.id])
+            for one in some
         )
-        return table(["Topic", "Weight", "Words" if rate is not None else ""], rows)
+        prior = text("π", help="Its prior weight, from the sticks.") if some[0].id in sticks else ""
+        return table(["Topic", "Share", prior, "Words" if rate is not None else ""], rows)
 
     how = "was set" if isinstance(run.summary.settings.n_topics, int) else "was learned"
     notes = {
-        VISUAL: f"Each one's weight in the collection (the paper's π). Their number {how}.",
+        VISUAL: f"Each one's share of an average item. Their number {how}.",
         NON_VISUAL: "Each one's share of an average text.",
     }
     tables = (section(KINDS[k].name, notes[k], ranked(some)) for k, some in by_kind.items() if some)

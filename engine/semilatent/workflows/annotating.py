@@ -32,7 +32,11 @@ def annotate(run: Run, reading: Reading, count: int = 8) -> list[Annotation | No
     if model.annotator is None:
         return [None] * len(reading.answers.classes)
     names = run.collection.word_names(TEXT)
-    is_visual = model.annotator.topics.visual_share >= VISUAL_FROM
+    topics, visual = model.annotator.topics, model.visual(reading.shares)
+    is_visual, unseen = topics.visual_share >= VISUAL_FROM, slice(visual.shape[1], None)
+    # The media say nothing of the non-visual topics, except through the class.
+    weights = topics.weights(visual, reading.answers.classes_from_media)
+    implied = weights[:, unseen] @ topics.word_topics[:, unseen].T
 
     def best(chances: np.ndarray) -> dict[str, float]:
         top = largest(chances, count)
@@ -40,8 +44,10 @@ def annotate(run: Run, reading: Reading, count: int = 8) -> list[Annotation | No
 
     has_media = np.any([is_present(reading.shares[m]) for m in media_of(model.topics)], axis=0)
     return [
-        Annotation(best(chances * is_visual), best(chances * ~is_visual)) if is_seen else None
-        for chances, is_seen in zip(model.annotate(reading), has_media, strict=True)
+        Annotation(best(chances * is_visual), best(others * ~is_visual)) if is_seen else None
+        for chances, others, is_seen in zip(
+            model.annotate(reading), implied, has_media, strict=True
+        )
     ]
 
 
@@ -60,7 +66,7 @@ def can_retrieve(run: Run) -> bool:
 
 
 def retrieve(run: Run, phrase: str, count: int = 16) -> Retrieval:
-    """Items for words, through the topics of their media. An item needs no text to be found."""
+    """Items for words, through their media's topics and their class. They need no text."""
     if run.model.annotator is None or not can_retrieve(run):
         raise SemilatentError(f"{run.name} did not learn from both media and text.")
     if len(phrase) > MOST_LETTERS:

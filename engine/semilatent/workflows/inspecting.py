@@ -82,7 +82,7 @@ def inspect(
     surprise, marks = run.findings.expectations.judge(weights[None], estimated)
     name = summary.classes[estimated[0]] if summary.classes else None
     marked = [(run.topics[abs(mark) - 1], mark > 0) for mark in marks[0].tolist() if mark]
-    shares = {modality: table[0] for modality, table in reading.shares.items()}
+    shares = {modality: reading.shares[modality][0] for modality in run.modalities}
     is_likely = np.array([topic.kind == "attribute" for topic in run.topics]) & (weights > 0.5)
     masks = is_likely, np.array([is_discovered(topic) for topic in run.topics])
     shown = np.concatenate([largest(weights * mask, n_topics) for mask in masks])

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from semilatent.analysis.ranking import known_mean, largest
 from semilatent.analysis.ties import bright_places, ties
@@ -55,17 +54,11 @@ def top_items_in(run: Run, topic: Topic, class_name: str | None, count: int) -> 
     return run.items["id"].take(rows).tolist()
 
 
-def topic_usage(run: Run) -> pd.Series:
-    """By topic id: a visual topic's stick weight π, and a non-visual one's share of the text."""
+def stick_weights(run: Run) -> dict[str, float]:
+    """By the id of each visual topic, its corpus-level weight π."""
     sticks = _model(run).sticks
-    return pd.Series(
-        {
-            topic.id: topic.share
-            if topic.kind == NON_VISUAL or sticks is None
-            else float(sticks[next(iter(topic.rows.values()))])
-            for topic in run.topics
-        }
-    )
+    visual = [topic for topic in run.topics if topic.kind == VISUAL]
+    return {} if sticks is None else {t.id: float(sticks[min(t.rows.values())]) for t in visual}
 
 
 def visual_rate(run: Run) -> float | None:

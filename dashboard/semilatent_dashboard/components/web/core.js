@@ -66,6 +66,6 @@ export default function ({ data, parentElement, setTriggerValue }) {
   root.keys ??= listenForKeys(root);
   update(root, data, (action) => {
     root.report("action", { ...action, ...changedFields(root) });
-    if (action.topic) root.getRootNode().host.closest("section")?.scrollTo(0, 0);
+    if (action.topic || action.go || action.like) root.getRootNode().host.closest("section")?.scrollTo(0, 0);
   });
 }
