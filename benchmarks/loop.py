@@ -34,7 +34,8 @@ def _clicks(page: Page, target: Locator, answer: str, most: int = DECISIONS) -> 
 
 def measure(page: Page) -> Iterator[tuple[str, list[float]]]:
     """Each step's name and seconds. The page is the review of topics."""
-    yield "A verdict, to the next topic", _clicks(page, page.locator("[data-key='2']"), ".heading")
+    verdict = page.get_by_role("button", name="Mixed")
+    yield "A verdict, to the next topic", _clicks(page, verdict, ".heading")
     go(page, "Promote")
     page.get_by_label("The attribute's name").fill("A promoted topic")
     page.get_by_role("button", name="Make it an attribute").click()

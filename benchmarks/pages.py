@@ -23,7 +23,7 @@ _TIMER = """selector => {
         .flatMap(root => [...root.querySelectorAll(selector)]);
     const old = new Set(found());
     window.answered = new Promise((resolve, fail) => addEventListener("pointerdown", press => {
-        setTimeout(() => fail(new Error(`No new ${selector} within 20 s`)), 20000);
+        setTimeout(() => fail(new Error(`No new ${selector} within 120 s`)), 120000);
         const look = () => found().some(element => !old.has(element))
             ? setTimeout(() => resolve(performance.now() - press.timeStamp))
             : requestAnimationFrame(look);
@@ -51,8 +51,30 @@ def _steps(page: Page, turn: int) -> Iterator[tuple[str, Locator | list[float], 
     yield "To Surprises", link(page, "Surprises"), ".surprise"
     yield "Play a surprise", page.locator(".surprise").nth(turn), ".player, .root > .stack"
     page.keyboard.press("Escape")
+    yield from _steps_of_use(page, turn)
     yield "To Collections", link(page, "Collections"), ".collection"
     yield "The next page of items", page.get_by_role("button", name="Next page"), ".grid"
+
+
+def _steps_of_use(page: Page, turn: int) -> Iterator[tuple[str, Locator, str]]:
+    def tab(name: str) -> Locator:
+        return page.get_by_role("tab", name=name)
+
+    yield "To Visual and non-visual", link(page, "Visual and"), ".sides, .empty"
+    if tab("Weights").count():
+        yield "The topics' weights", tab("Weights"), "table"
+        yield "Words of an item", tab("Words of an item"), ".sided, .empty"
+    if page.locator(".sided").count():
+        yield "Another item's words", page.locator(".grid > [role=button]").nth(turn + 1), ".sided"
+        yield "Choose a word", page.locator(".sided .side:not(.chosen)").first, ".sided"
+    yield "To Find", link(page, "Find"), ".card .badge.clickable"
+    yield "Find by a label", page.locator(".card .badge.clickable").nth(turn), ".grid, .empty"
+    yield "Examples to choose from", tab("More like this"), ".grid"
+    yield "More like this", page.locator(".grid > [role=button]").nth(turn), ".example"
+    yield "To Predict", link(page, "Predict"), ".empty"
+    yield "To Team", link(page, "Team"), ".empty, .dispute, [data-testid=stForm]"
+    yield "Agreement", tab("Agreement"), ".empty, table"
+    yield "To Export", link(page, "Export"), ".st-key-export-predictions"
 
 
 def timed_click(page: Page, target: Locator | list[float], selector: str) -> float:

@@ -57,6 +57,10 @@ def settle(page):
     page.wait_for_selector("[data-testid=stMain] .root > *:not(.hidden)")
 
 
+def wait_until(locator, condition):
+    locator.page.wait_for_function(condition, arg=locator.element_handle())
+
+
 def go(page, name):
     link(page, name).click()
     page.get_by_role("heading", name=name, level=1).wait_for()

@@ -122,7 +122,7 @@ class _Promotion:
             "card",
             section(f"Make an attribute of {self.now.names[self.topic.id]}", advice),
             box("wrap", *review_badges(self.now, self.topic)),
-            controls.field("The attribute's name", name, {"do": "name"}, name="name", key="n"),
+            controls.field("The attribute's name", name, does, name="name", key="n"),
             button("Make it an attribute", does, "o", sign="sell", is_on=True),
         )
         return kept("halves", topic_card(self.run, self.topic.id), form)

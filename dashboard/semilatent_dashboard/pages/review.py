@@ -159,8 +159,8 @@ class _Sitting:
             "card",
             box("wrap", text(self.now.names[topic.id], "heading"), *review_badges(self.now, topic)),
             text(entry.why, "note"),
-            field("Name", review.name, save, name="name", key="n"),
-            field("Note", review.note, save, name="note", key="t", most=MOST_NOTE),
+            field("Name", review.name, save, name="name", key="n", saves=True),
+            field("Note", review.note, save, name="note", key="t", saves=True, most=MOST_NOTE),
             box("fill", *verdicts),
             box("fill", *self._other_actions(topic, about)),
         )

@@ -26,18 +26,18 @@ BLOCKS.button = ({ text, sign, key, does, mark, colour, is_on }, draw, send) => 
   return element;
 };
 
-// Enter sends a field. One with a `name` is also sent on leaving it, and with every other action.
-BLOCKS.field = ({ label, value, name, key, does, most }, draw, send) => {
+// Enter sends a field, or leaving it if it `saves`. One with a `name` goes with every action.
+BLOCKS.field = ({ label, value, name, key, does, most, saves }, draw, send) => {
   const input = h("input", { value, placeholder: label, maxlength: most, "aria-label": label, "data-key": key, "data-name": name, autocomplete: "off" });
   input.changed = () => (input.value === input.defaultValue ? undefined : input.value);
   input.onkeydown = (event) => {
     event.stopPropagation(); // Streamlit has keys of its own, and cannot see that this is a field.
     if (event.isComposing || !["Enter", "Escape"].includes(event.key)) return;
     if (event.key === "Escape") input.value = input.defaultValue;
-    else if (!name) send({ ...does, value: input.value });
+    else if (!saves) send({ ...does, value: input.value });
     input.blur();
   };
-  input.onchange = () => name && pressed === -Infinity && send(does);
+  input.onchange = () => saves && pressed === -Infinity && send(does);
   return h("label.field", null, input, hint(key));
 };
 
