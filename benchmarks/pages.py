@@ -26,7 +26,8 @@ _TIMER = """selector => {
         setTimeout(() => fail(new Error(`No new ${selector} within 120 s`)), 120000);
         const look = () => found().some(element => !old.has(element))
             ? setTimeout(() => resolve(performance.now() - press.timeStamp))
-            : requestAnimationFrame(look);
+            : performance.now() - press.timeStamp < 1000 ? requestAnimationFrame(look)
+            : setTimeout(look, 40);  // Looking at every frame would slow a long job.
         look();
     }, {once: true, capture: true}));
 }"""

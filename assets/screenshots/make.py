@@ -12,6 +12,7 @@ _SHOTS = {  # Name: colour scheme, address, and what to click there
     "topics": ("light", "topics", None),
     "topic": ("dark", "topics", ".topic .name:text-is('confetti')"),
     "rediscovered": ("light", "similarity?compare=Rediscovered+attributes", None),
+    "sides": ("light", "sides?collection=emoji", None),
     "modalities": ("light", "modalities", None),
     "surprises": ("dark", "surprises", None),
 }
@@ -28,6 +29,9 @@ def main() -> None:
             page.goto(url + address)
             settle(page)
             page.locator(".job").first.wait_for(state="detached", timeout=600_000)
+            if "collection=" in address:  # It may not have existed when the page opened.
+                page.goto(url + address)
+                settle(page)
             if target:
                 page.locator(target).click()
             page.mouse.move(1430, 890)

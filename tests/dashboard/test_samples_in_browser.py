@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from semilatent.storage.run import Run
 from semilatent.workflows.browsing import ranked_surprises
 from semilatent.workflows.comparing import rediscovery, similarity
-from tests.dashboard.driving import cell_position, choose, go, serving, settle, tab
+from tests.dashboard.driving import cell_position, choose, go, serving, settle, tab, wait_until
 
 expect.set_options(timeout=30_000)
 INK = """canvas => canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height)
@@ -29,10 +29,6 @@ def runs(url, home):
 
 def query(page):
     return {key: values[0] for key, values in parse_qs(urlsplit(page.url).query).items()}
-
-
-def wait_until(locator, condition):
-    locator.page.wait_for_function(condition, arg=locator.element_handle())
 
 
 def test_items_are_filtered_and_play(page, url, runs):

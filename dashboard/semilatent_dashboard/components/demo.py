@@ -105,11 +105,9 @@ def tour_banner(context: Context) -> None:
     with right.container(horizontal=True, horizontal_alignment="right"):
         if st.button("Back", disabled=not number, key="tour-back"):
             _visit(context, number - 1)
-        is_last = number + 1 == len(stops)
-        if not is_last and st.button("Next stop", type="primary"):
+        if number + 1 < len(stops) and st.button("Next stop", type="primary"):
             _visit(context, number + 1)
-        kind = "primary" if is_last else "tertiary"
-        st.button("End tour", type=kind, on_click=st.session_state.pop, args=["tour"])
+        st.button("End tour", type="tertiary", on_click=st.session_state.pop, args=["tour"])
 
 
 def demo_buttons(context: Context) -> None:

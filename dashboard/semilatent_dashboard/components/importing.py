@@ -58,7 +58,7 @@ def import_form(workspace: Workspace, current: Collection | None = None) -> None
                 label,
                 icon=":material/sync:",
                 on_click=st.session_state.update,
-                args=[{"source": str(known)}],
+                args=[{"way": _PATH, "source": str(known)}],
             )
         cards = (box("card", text(name, "name"), text(how, "note")) for name, how in _FORMS.items())
         draw("forms", box("columns", *cards, width=220))
@@ -77,7 +77,8 @@ def _form(workspace: Workspace, source: Path, suggestion: str) -> None:
         name = st.text_input("Collection name", suggestion.lstrip(".")).strip()
         existing = next((known for known in workspace.names() if fold(known) == fold(name)), None)
         collection = workspace.collection(existing) if existing else None
-        options = _options(offered, collection) | {"source": str(source)}
+        options = _options(offered, collection)
+        options["source"] = str(source)
     with left:
         preview, warnings = _preview(str(source), options["modalities"], options["embeddings"])
         top, is_as_seen = st.container(), True
@@ -90,24 +91,27 @@ def _form(workspace: Workspace, source: Path, suggestion: str) -> None:
             with top:
                 draw("warnings", *(text(one, "warning") for one in warnings))
     with panel:
-        if existing:
-            st.caption("A collection has this name. Nothing changes in it until you apply.")
         if not existing or options["modalities"]:
             st.caption(_cost(preview))
-        if not (is_valid := bool(_NAME.fullmatch(name))):
-            st.error("Give a name that a folder could have.")
-        label = "Apply these changes" if existing else "Start import"
-        is_ready = is_valid and options["modalities"] != []
-        afresh = _differences.clear  # The source may have been edited meanwhile.
-        if st.button(
-            label, type="primary", width="stretch", disabled=not is_ready, on_click=afresh
-        ):
+        if _is_confirmed(name, existing is not None, options["modalities"] != []):
             if is_as_seen:
                 name = existing or name
                 start_job(workspace.jobs, "import", f"Importing {name}", name, **options)
-            st.warning(
-                "The differences have changed since you looked. Check them, and apply again."
-            )
+            st.warning("The differences have changed since you looked. Check them again.")
+
+
+def _is_confirmed(name: str, exists: bool, has_modalities: bool) -> bool:
+    if exists:
+        st.caption("A collection has this name. Nothing changes in it until you apply.")
+    if not (is_valid := bool(_NAME.fullmatch(name))):
+        st.error("Give a name that a folder could have.")
+    return st.button(
+        "Apply these changes" if exists else "Start import",
+        type="primary",
+        width="stretch",
+        disabled=not (is_valid and has_modalities),
+        on_click=_differences.clear,  # The source may have been edited meanwhile.
+    )
 
 
 def _compare(collection: Collection, options: dict[str, Any]) -> tuple[bool, list[str]]:
@@ -125,6 +129,7 @@ def _source(workspace: Workspace) -> tuple[Path | None, str]:
         "Source",
         [_PATH, _FILES, _FOLDER],
         default=_PATH,
+        key="way",
         required=True,
         label_visibility="collapsed",
     )

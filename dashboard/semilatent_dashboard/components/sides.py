@@ -101,7 +101,7 @@ def _stage(run: Run, item_id: str, place: int | None) -> Block:
         {"type": "sided", "text": written[:_MOST_CHARACTERS], "words": marks},
         text("Choose a word. Plain ones are too rare or too common to count.", "note"),
     )
-    about = chosen and _about(run, written[chosen.start : chosen.end], chosen)
+    about = _about(run, written[chosen.start : chosen.end], chosen) if chosen else None
     media = player(run.collection, item_id, drawn, peak(traces))
     return box("columns", media and box("card", media), box("stack", panel, about), width=360)
 

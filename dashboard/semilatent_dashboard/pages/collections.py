@@ -52,7 +52,7 @@ def show(context: Context) -> None:
     _warnings(workspace.jobs, st.session_state["collection"])
     view = frame.tabs("view", "Items", "Labels", "Skipped files", "Import")
     if view == "Import":
-        import_form(workspace, catalogue and catalogue.collection)
+        import_form(workspace, catalogue.collection if catalogue else None)
     elif catalogue is None:
         frame.problem(context.fault)
     elif view == "Items":

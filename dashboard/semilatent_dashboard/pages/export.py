@@ -62,7 +62,9 @@ def _tables(catalogue: Catalogue, run: Run | None) -> None:
             st.download_button(
                 "Download",
                 partial(export_bytes, collection, suffix, what, own),
-                "-".join(filter(None, [collection.name, own and own.name, what])) + suffix,
+                f"{collection.name}-{own.name}-{what}{suffix}"
+                if own
+                else f"{collection.name}-{what}{suffix}",
                 key=f"export-{what}",
                 icon=":material/download:",
                 on_click="ignore",
@@ -77,11 +79,14 @@ def _tables(catalogue: Catalogue, run: Run | None) -> None:
 def _report(run: Run) -> None:
     """It is kept until a review makes it stale."""
     state, place = (run, run.collection.revision), st.empty()
+
+    def progress(stage: str, done: float, total: float) -> None:
+        place.progress(done / total, stage)
+
     if st.session_state.get("report", [None])[0] != state:
         if not place.button("Make the report", type="primary", width="stretch"):
             return
-        page = report_bytes(run, lambda stage, done, total: place.progress(done / total, stage))
-        st.session_state["report"] = state, page
+        st.session_state["report"] = state, report_bytes(run, progress)
     page = st.session_state["report"][1]
     place.download_button(
         f"Download the report ({size(len(page))})",

@@ -117,6 +117,7 @@ def tied_regions(run: Run, item_id: str, word: int) -> list[Trace]:
     """Where and when the media's words are that a word of text is tied to.
 
     One trace is of all that is seen, with a strength in place of each mark's size. One is of sound.
+    Marks and curves show how much more a part is tied than the rest of the item is.
     """
     model, (start, end) = _model(run), span_of_item(run.collection, item_id)
     chances = model.topics[TEXT].word_topics[word, : model.layout.n_topics]
@@ -133,6 +134,6 @@ def tied_regions(run: Run, item_id: str, word: int) -> list[Trace]:
         evidence = Evidence(*map(np.concatenate, zip(*some, strict=True)))
         is_seen = sense == "seen"
         marks = bright_places(evidence.places, evidence.responsibility) if is_seen else np.zeros(0)
-        curve = evidence.over_time(start, end) if end > start else (np.zeros(0), np.zeros(0))
-        traces.append(Trace(sense, marks.reshape(-1, 4), *curve))
+        times, curve = evidence.over_time(start, end) if end > start else np.zeros((2, 0))
+        traces.append(Trace(sense, marks.reshape(-1, 4), times, curve - curve.min(initial=1)))
     return traces

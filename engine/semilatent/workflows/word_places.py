@@ -29,6 +29,8 @@ class Trace:
 
 def clearest_first(run: Run, topic: Topic) -> list[str]:
     """A topic's modalities. An attribute's are in the order of how well they detect it."""
+    if topic.kind == "visual":  # Its words of text say the most about it.
+        return sorted(topic.modalities, key=lambda name: sense_of(name) != "text")
     if topic.kind != "attribute":
         return topic.modalities
     strength = run.findings.association.strength()[run.summary.attributes.index(topic.name)]
