@@ -56,8 +56,11 @@ class Desk:
     def __init__(self, context: Context, key: str) -> None:
         self.reviewer, self.key = context.reviewer, key
         self._state = st.session_state.setdefault(f"desk-{key}", _State())
-        run = context.run
-        self._topics = {f"{run.name} {t.id}": t.name for t in run.topics} if run else {}
+        self._topics = {
+            f"{name} {topic.id}": topic.name + f" of {name}" * (run is not context.run)
+            for name, run in context.runs.items()
+            for topic in run.topics
+        }
 
     def tell(self, words: str, colour: str = MAYBE) -> None:
         """Say something above the blocks, once."""

@@ -1,5 +1,7 @@
 """Starting background jobs, and watching them from any page."""
 
+import itertools
+import time
 from typing import Any
 
 import streamlit as st
@@ -9,7 +11,7 @@ from semilatent_dashboard.components.blocks import Block, bar, box, draw, text
 from semilatent_dashboard.components.wording import code, duration
 from semilatent_dashboard.context import select
 
-_POLL, _QUICK_POLL = 0.6, 0.25  # Seconds
+_POLL, _SLOW_POLL, _GLANCE = 0.6, 1.0, 0.04  # Seconds
 _MOST_FAILURES = 3
 
 
@@ -57,10 +59,12 @@ def _open(job: Job) -> None:
 def job_panel(jobs: Jobs) -> None:
     """Each active job's progress, and recent failures. The page runs again when a job ends."""
     kinds = {job.id: job.kind for job in jobs.active()}
-    active, every = list(kinds), _QUICK_POLL if "retrain" in kinds.values() else _POLL
+    active, is_awaited, runs = list(kinds), "retrain" in kinds.values(), itertools.count()
 
-    @st.fragment(run_every=every if active else None)
+    @st.fragment(run_every=(_SLOW_POLL if is_awaited else _POLL) if active else None)
     def panel() -> None:
+        if is_awaited and next(runs):
+            _await_change(jobs, active)
         found = jobs.all()
         if [job.id for job in found if job.is_active] != active:
             st.rerun()
@@ -70,6 +74,13 @@ def job_panel(jobs: Jobs) -> None:
                 _job(jobs, job)
 
     panel()
+
+
+def _await_change(jobs: Jobs, active: list[str]) -> None:
+    """Look often between two polls. Polling faster would take the processor from the job."""
+    until = time.monotonic() + 0.9 * _SLOW_POLL
+    while time.monotonic() < until and [job.id for job in jobs.active()] == active:
+        time.sleep(_GLANCE)
 
 
 def _job(jobs: Jobs, job: Job) -> None:
@@ -88,7 +99,7 @@ def _job(jobs: Jobs, job: Job) -> None:
 def watch(jobs: Jobs, job: Job) -> None:
     """One job's progress, within a page."""
 
-    @st.fragment(run_every=_POLL)
+    @st.fragment(run_every=_SLOW_POLL if job.kind == "retrain" else _POLL)
     def live() -> None:
         current = next((found for found in jobs.all() if found.id == job.id), job)
         draw(f"watch-{job.id}", box("card", job_progress(current)))

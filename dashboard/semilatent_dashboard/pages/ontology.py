@@ -94,7 +94,7 @@ def _subsets(collection: Collection) -> None:
         _import_list(collection)
     with left:
         st.caption(
-            "A subset is a choice of attributes to train with. Save one from your ticks there."
+            "Choices of attributes to train with. Tick and save one under Ontology and training."
         )
         for place, (name, attributes) in enumerate(collection.subsets().items()):
             with st.container(border=True):

@@ -3,7 +3,7 @@
 import shutil
 import tempfile
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from os import PathLike
 from pathlib import Path
 from zipfile import BadZipFile
@@ -87,6 +87,12 @@ def runs_in(collection: Collection) -> list[Path]:
     return sorted(found, key=lambda path: (len(path.name), path.name), reverse=True)
 
 
+@lru_cache(256)
+def _summary(path: Path, *version: int) -> Summary:
+    """Reviews are followed through every earlier run, after each decision."""
+    return rebuild(Summary, read_json(path), {})
+
+
 class Run:
     """Opening reads the summary alone. The rest loads on first use."""
 
@@ -96,7 +102,8 @@ class Run:
         if not (self.path / SUMMARY).is_file():
             raise SemilatentError(f"{path} is not a run: give a folder that `train` printed.")
         try:
-            self.summary: Summary = rebuild(Summary, read_json(self.path / SUMMARY), {})
+            stamp = (self.path / SUMMARY).stat()
+            self.summary = _summary(self.path / SUMMARY, stamp.st_mtime_ns, stamp.st_size)
         except (KeyError, TypeError, AttributeError) as error:
             raise SemilatentError(f"{self.path / SUMMARY} is damaged: {error}") from error
         self.metrics, self.topics = self.summary.metrics, self.summary.topics

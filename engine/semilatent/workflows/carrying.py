@@ -101,6 +101,7 @@ def _ancestry(run: Run) -> list[tuple[Run, Matches]]:
     previous, chain = run, {topic.id: (topic.id, 1.0) for topic in run.topics}
     for path in paths:
         earlier = Run(path)
+        earlier.collection = run.collection  # Only its log and cache are used.
         step = match_runs(earlier, previous) if chain else {}
         chain = {
             topic: (step[via][0], so_far * step[via][1])

@@ -75,7 +75,9 @@ def queue_previews(jobs: Jobs, run: Run) -> None:
 def warm(run: Run, progress: Progress = silent) -> None:
     """Make the attribute table, every topic's words, and previews of the foremost items."""
     collection = run.collection
-    tasks: list[Callable[[], object]] = [partial(stored_attribute_table, collection)]
+    tasks: list[Callable[[], object]] = []
+    if not run.summary.started_from:  # It cannot pause, and the next decision would outdate it.
+        tasks.append(partial(stored_attribute_table, collection))
     tasks += [
         partial(word_sheet, run, topic, modality)
         for topic in run.topics

@@ -13,7 +13,8 @@ from semilatent.inference.corpus import best_layout, row_totals
 from semilatent.models.kernel import root_shares
 from semilatent.models.labels import Supervision
 from semilatent.storage.run import Run
-from semilatent.workflows.carrying import CurrentReview, current_reviews
+from semilatent.workflows.carrying import CurrentReview
+from semilatent.workflows.reviewed import reviewed
 from semilatent.workflows.run_context import Arrays, Present, cached, is_discovered
 
 MOST_ROWS = 5000
@@ -45,7 +46,7 @@ def topic_queue(run: Run) -> list[QueuedTopic]:
     All the collection's attributes count, also those that the run was not given. Reviews do not
     change the order, so that going back and forth is stable.
     """
-    present, reviews = Present.of(run), current_reviews(run)
+    present, reviews = Present.of(run), reviewed(run).reviews
     numbers, classes = pd.factorize(present.classes)
     known = Supervision(numbers, len(classes), present.attributes, numbers)
     labels = np.hstack([known.attribute_targets, known.class_targets])

@@ -85,8 +85,9 @@ def _death(code: int) -> str:
 
 def _supervise(jobs: Jobs, lane: str, stopping: threading.Event) -> None:
     command = [sys.executable, "-P", "-m", __name__, str(jobs.workspace), lane]
+    # A group keeps Ctrl-C away. In a new session, Linux would ignore a worker's low priority.
     while not stopping.is_set():
-        with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as process:
+        with subprocess.Popen(command, stdin=subprocess.PIPE, process_group=0) as process:
             while process.poll() is None:
                 if stopping.wait(_POLL):
                     return  # Leaving the block closes the pipe, which ends the worker.
