@@ -15,6 +15,8 @@ _SHOTS = {  # Name: colour scheme, address, and what to click there
     "sides": ("light", "sides?collection=emoji", None),
     "modalities": ("light", "modalities", None),
     "surprises": ("dark", "surprises", None),
+    "review": ("light", "review", ".status button:has-text('Next')"),
+    "correct": ("dark", "correct", None),
 }
 
 
@@ -26,6 +28,7 @@ def main() -> None:
     ):
         for name, (scheme, address, target) in _SHOTS.items():
             page = open_tab(browser, scheme, device_scale_factor=1.25)
+            page.context.add_cookies([{"name": "semilatent-reviewer", "value": "You", "url": url}])
             page.goto(url + address)
             settle(page)
             page.locator(".job").first.wait_for(state="detached", timeout=600_000)
