@@ -21,9 +21,11 @@ from semilatent_dashboard.context import Context, chooser, select
 from semilatent_dashboard.pages import (
     collections,
     correct,
+    experiments,
     export,
     find,
     modalities,
+    new_classes,
     ontology,
     predict,
     promote,
@@ -60,10 +62,12 @@ PAGES = [
     Page("Improve", "review", "Review", "rate_review", review.show, "run"),
     Page("Improve", "promote", "Promote", "upgrade", promote.show, "run"),
     Page("Improve", "correct", "Correct", "rule", correct.show, "run"),
+    Page("Improve", "new-classes", "New classes", "new_label", new_classes.show, "run"),
     Page("Improve", "retrain", "Retrain", "model_training", retrain.show, "run"),
     Page("Improve", "team", "Team", "group", team.show, "catalogue"),
     Page("Use", "find", "Find", "search", find.show, "run"),
     Page("Use", "predict", "Predict", "online_prediction", predict.show, "run"),
+    Page("Use", "experiments", "Experiments", "science", experiments.show, "catalogue"),
     Page("Use", "export", "Export", "download", export.show, "catalogue"),
 ]
 _queue_previews_once = lru_cache(256)(queue_previews)

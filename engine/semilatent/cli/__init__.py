@@ -4,7 +4,8 @@ import sys
 
 import typer
 
-from semilatent.cli.commands import app
+from semilatent.cli import commands, experiments, new_classes  # noqa: F401 (they add commands)
+from semilatent.cli.arguments import app
 from semilatent.errors import SemilatentError
 
 

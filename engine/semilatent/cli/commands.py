@@ -3,9 +3,17 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from typer import Argument, Option
 
+from semilatent.cli.arguments import (
+    AsJson,
+    CollectionPath,
+    Modalities,
+    RunPath,
+    SourcePath,
+    app,
+    names_in,
+)
 from semilatent.cli.output import (
     print_fields,
     print_json,
@@ -14,33 +22,6 @@ from semilatent.cli.output import (
     print_table,
     progress_bars,
 )
-
-app = typer.Typer(
-    help="Explore videos, images and sounds whose labels are few, incomplete or wrong.",
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-)
-
-AsJson = Annotated[
-    bool, Option("--json", help="Print one JSON value, and nothing else, on stdout.")
-]
-CollectionPath = Annotated[Path, Argument(metavar="COLLECTION", help="A collection's folder.")]
-RunPath = Annotated[Path, Argument(metavar="RUN", help="A run's folder, as `train` printed it.")]
-SourcePath = Annotated[Path, Argument(metavar="SOURCE", help="A folder, table, zip or media file.")]
-Modalities = Annotated[
-    str | None, Option(metavar="NAME,...", help="By default, all that there are.")
-]
-
-
-def _names(listed: str | None) -> list[str] | None:
-    """Names separated by commas. One that holds a comma goes in double quotes."""
-    import csv
-
-    if listed is None:
-        return None
-    cells = next(csv.reader([listed.replace("\n", " ")], skipinitialspace=True), [])
-    return [cell.strip() for cell in cells if cell.strip()]
 
 
 @app.command("app")
@@ -102,7 +83,7 @@ def import_(
         totals = import_source(
             source,
             collection,
-            _names(modalities),
+            names_in(modalities),
             positives_only,
             progress,
             embeddings=embeddings,
@@ -142,9 +123,9 @@ def train(
     from semilatent.workflows import training
 
     is_rule = attributes is not None and attributes.strip().casefold() in ("all", "none")
-    chosen = attributes if is_rule else _names(attributes)
+    chosen = attributes if is_rule else names_in(attributes)
     count = int(topics) if topics and topics.isdecimal() else topics
-    settings = Settings(model, chosen, _names(modalities), count, target, folds, seed)
+    settings = Settings(model, chosen, names_in(modalities), count, target, folds, seed)
     with progress_bars() as progress:
         run = training.train(collection, settings, progress)
     print_run(run, as_json)

@@ -1,0 +1,7 @@
+"""New classes."""
+
+import streamlit as st
+
+
+def show(*given: object) -> None:
+    st.title("New classes", anchor=False)
