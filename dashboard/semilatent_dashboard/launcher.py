@@ -15,6 +15,7 @@ from typing import Any
 from platformdirs import user_data_path
 
 from semilatent.errors import SemilatentError
+from semilatent.storage.limits import UPLOAD_MEGABYTES
 from semilatent.workflows.jobs import Jobs
 from semilatent.workflows.samples import queue_samples
 from semilatent.workflows.worker import workers
@@ -36,7 +37,7 @@ _OPTIONS = {
     "server.baseUrlPath": "",
     "server.fileWatcherType": "none",
     "server.headless": True,
-    "server.maxUploadSize": 2000,
+    "server.maxUploadSize": UPLOAD_MEGABYTES,
     "server.showEmailPrompt": False,
 }
 

@@ -13,6 +13,7 @@ from semilatent.storage.collection import Collection
 from semilatent.storage.names import fold
 from semilatent.workflows.importing import (
     LANGUAGES,
+    USUAL_BLOCKS,
     Differences,
     SourcePreview,
     label_differences,
@@ -35,14 +36,14 @@ from semilatent_dashboard.components.blocks import (
 from semilatent_dashboard.components.differences import show_differences
 from semilatent_dashboard.components.jobs import start_job
 from semilatent_dashboard.components.topics import modality_badge
-from semilatent_dashboard.components.wording import code, count, duration, size
+from semilatent_dashboard.components.wording import code, count, duration, size, unquoted
 from semilatent_dashboard.workspace import Workspace
 
 _PATH, _FILES, _FOLDER = "From a path", "Upload files", "Upload a folder"
 _FORMS = {
     "Class folders": "A subfolder of media for each class. A flat folder has no labels.",
     "A table": "CSV, xlsx or JSON Lines: a file column, and perhaps class, attributes and text.",
-    "Histograms": "items.csv with counts.npz beside it, or a folder of LDA-C files.",
+    "Histograms": "items.csv with counts.npz, LDA-C, AwA's text files or USAA's input.mat.",
 }
 _MOST_COLUMNS = 60
 _NAME = re.compile(r'[^.\s<>:"/\\|?*\x00-\x1f][^<>:"/\\|?*\x00-\x1f]{0,79}')
@@ -70,17 +71,24 @@ def import_form(workspace: Workspace, current: Collection | None = None) -> None
 
 
 def _form(workspace: Workspace, source: Path, suggestion: str) -> None:
-    offered, _ = _preview(str(source), None, None)
+    offered, _ = _preview(str(source), None, None, None)
     left, right = st.columns([3, 2], gap="medium")
     panel = right.container(border=True)
     with panel:
         name = st.text_input("Collection name", suggestion.lstrip(".")).strip()
         existing = next((known for known in workspace.names() if fold(known) == fold(name)), None)
         collection = workspace.collection(existing) if existing else None
+        blocks = _blocks(offered, collection)
+    if blocks:
+        with left:
+            offered, _ = _preview(str(source), None, None, blocks)
+    with panel:
         options = _options(offered, collection)
-        options["source"] = str(source)
+        options |= {"source": str(source), "blocks": blocks}
     with left:
-        preview, warnings = _preview(str(source), options["modalities"], options["embeddings"])
+        preview, warnings = _preview(
+            str(source), options["modalities"], options["embeddings"], blocks
+        )
         top, is_as_seen = st.container(), True
         if collection:
             is_as_seen, warnings = _compare(collection, options)
@@ -116,7 +124,7 @@ def _is_confirmed(name: str, exists: bool, has_modalities: bool) -> bool:
 
 def _compare(collection: Collection, options: dict[str, Any]) -> tuple[bool, list[str]]:
     """Show the differences. Returns whether they are those last shown, and any warnings."""
-    asked = {name: options[name] for name in ("source", "positives_only", "embeddings")}
+    asked = {name: options[name] for name in ("source", "positives_only", "embeddings", "blocks")}
     found, warnings = _differences(str(collection.path), collection.revision, **asked)
     show_differences(found)
     seen, st.session_state["differences"] = st.session_state.get("differences"), found
@@ -135,9 +143,12 @@ def _source(workspace: Workspace) -> tuple[Path | None, str]:
     )
     if way == _PATH:
         hint = "~/videos, or ~/videos/items.csv"
-        typed = _unquoted(st.text_input("Folder, table or zip", placeholder=hint, key="source"))
+        typed = unquoted(st.text_input("Folder, table or zip", placeholder=hint, key="source"))
         path = Path(typed).expanduser().absolute()
-        return path if typed else None, path.parent.name if path.stem == "items" else path.stem
+        return path if typed else None, path.parent.name if path.stem in (
+            "items",
+            "input",
+        ) else path.stem
     files = st.file_uploader(
         "A zip, or media files with their table" if way == _FILES else "A folder",
         accept_multiple_files=True if way == _FILES else "directory",
@@ -149,25 +160,25 @@ def _source(workspace: Workspace) -> tuple[Path | None, str]:
         stored = store_upload(workspace.path, {file.name: file for file in files})
         st.session_state["upload"] = current, stored
     first = Path(files[0].name)
-    return stored, first.parts[0] if len(first.parts) > 1 else first.stem if len(
-        files
-    ) == 1 else "uploads"
+    if len(first.parts) > 1:
+        return stored, first.parts[0]
+    return stored, first.stem if len(files) == 1 else "uploads"
 
 
 @st.cache_resource(ttl=30, max_entries=8, show_spinner="Reading the source…")
 def _preview(
-    source: str, modalities: list[str] | None, embeddings: str | None
+    source: str, modalities: list[str] | None, embeddings: str | None, blocks: str | None
 ) -> tuple[SourcePreview, list[str]]:
     with collected_warnings() as warnings:
-        return preview_source(source, modalities, embeddings=embeddings), warnings
+        return preview_source(source, modalities, embeddings=embeddings, blocks=blocks), warnings
 
 
 @st.cache_resource(ttl=30, max_entries=8, show_spinner="Comparing it with the collection…")
 def _differences(
-    collection: str, revision: Hashable, source: str, positives_only: bool, embeddings: str | None
+    collection: str, revision: Hashable, **asked: Any
 ) -> tuple[Differences, list[str]]:
     with collected_warnings() as warnings:
-        found = label_differences(source, collection, positives_only, embeddings=embeddings)
+        found = label_differences(collection=collection, **asked)
         return found, warnings
 
 
@@ -193,6 +204,18 @@ def _understood(preview: SourcePreview) -> list[Block | None]:
         table(["Column", "Understood as", "Examples"], rows),
         text(f"And {count(more, 'more column')}.", "note") if more > 0 else None,
     ]
+
+
+def _blocks(offered: SourcePreview, existing: Collection | None) -> str | None:
+    """Asked for a MATLAB file, unless the collection knows them."""
+    if not offered.blocks or (existing and existing.manifest.blocks):
+        return None
+    typed = st.text_input(
+        f"Blocks of the {sum(offered.blocks.values()):,} columns",
+        placeholder="name=columns, name=columns, …",
+        help=f"Each modality and its width, in order. USAA's are believed to be `{USUAL_BLOCKS}`.",
+    )
+    return typed.strip() or None
 
 
 def _options(offered: SourcePreview, existing: Collection | None) -> dict[str, Any]:
@@ -225,13 +248,9 @@ def _options(offered: SourcePreview, existing: Collection | None) -> dict[str, A
     return {
         "modalities": None if modalities == default else modalities,
         "language": language,
-        "embeddings": _unquoted(embeddings) or None,
+        "embeddings": unquoted(embeddings) or None,
         "positives_only": positives_only,
     }
-
-
-def _unquoted(typed: str) -> str:
-    return typed.strip().strip("\"'")
 
 
 def _cost(preview: SourcePreview) -> str:

@@ -27,3 +27,8 @@ def code(words: str) -> str:
     """Users' text for a label that Streamlit reads as Markdown: a code span is literal."""
     fence = "`" * (1 + max(map(len, re.findall("`+", words)), default=0))
     return f"{fence} {' '.join(words.split())} {fence}"
+
+
+def unquoted(typed: str) -> str:
+    """A path as it was typed, or pasted with the quotation marks that file managers add."""
+    return typed.strip().strip("\"'")

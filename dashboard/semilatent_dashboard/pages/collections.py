@@ -24,6 +24,7 @@ from semilatent_dashboard.components.importing import import_form
 from semilatent_dashboard.components.items import item_dialog, item_grid, poster
 from semilatent_dashboard.components.jobs import watch
 from semilatent_dashboard.components.labels import label_coverage
+from semilatent_dashboard.components.relinking import relink_form
 from semilatent_dashboard.components.topics import modality_badge
 from semilatent_dashboard.components.wording import count
 from semilatent_dashboard.context import Context, select
@@ -50,6 +51,8 @@ def show(context: Context) -> None:
     if st.session_state.pop("finished-job", None) == "import":
         st.session_state["view"] = "Items"
     _warnings(workspace.jobs, st.session_state["collection"])
+    if catalogue:
+        relink_form(catalogue.collection)
     view = frame.tabs("view", "Items", "Labels", "Skipped files", "Import")
     if view == "Import":
         import_form(workspace, catalogue.collection if catalogue else None)

@@ -23,6 +23,10 @@ from semilatent.cli.output import (
     progress_bars,
 )
 
+Embeddings = Annotated[
+    Path | None, Option(metavar="FILE", help="Vectors by id, in npz or Parquet.")
+]
+
 
 @app.command("app")
 def serve(
@@ -54,8 +58,10 @@ def import_(
     positives_only: Annotated[
         bool, Option("--positives-only", help="Attributes not listed are unknown, not absent.")
     ] = False,
-    embeddings: Annotated[
-        Path | None, Option(metavar="FILE", help="Vectors by id, in npz or Parquet.")
+    embeddings: Embeddings = None,
+    blocks: Annotated[
+        str | None,
+        Option(metavar="NAME=COLUMNS,...", help="The modalities in a MATLAB file, in order."),
     ] = None,
     language: Annotated[
         str | None, Option(metavar="NAME", help="Of the text. By default, told from the text.")
@@ -72,7 +78,7 @@ def import_(
     if dry_run:
         with progress_bars() as progress:
             found = label_differences(
-                source, collection, positives_only, progress, embeddings=embeddings
+                source, collection, positives_only, progress, embeddings=embeddings, blocks=blocks
             )
         if as_json:
             return print_json(found.listing())
@@ -87,6 +93,7 @@ def import_(
             positives_only,
             progress,
             embeddings=embeddings,
+            blocks=blocks,
             language=language,
             on_differences=changes.append,
         )
@@ -97,6 +104,24 @@ def import_(
     print_skipped(totals["skipped"])
     counted = {name: len(totals[name]) for name in ("classes", "attributes", "skipped")}
     return print_fields(totals | counted)
+
+
+@app.command()
+def relink(
+    collection: CollectionPath,
+    folder: Annotated[Path, Argument(metavar="FOLDER", help="Where the media is now.")],
+    as_json: AsJson = False,
+) -> None:
+    """Point a collection at media that has been moved or renamed."""
+    from semilatent.workflows import relinking
+
+    with progress_bars() as progress:
+        result = relinking.relink(collection, folder, progress)
+    if as_json:
+        return print_json(result)
+    missing = result["missing"]
+    examples = {"such as": missing[:5]} if missing else {}
+    return print_fields(result | {"missing": len(missing)} | examples)
 
 
 @app.command()
@@ -177,6 +202,7 @@ def surprises(
 def predict(
     run: RunPath,
     source: SourcePath,
+    embeddings: Embeddings = None,
     details: Annotated[
         bool, Option("--details", help="Add words, topics, surprise and nearest items.")
     ] = False,
@@ -186,7 +212,7 @@ def predict(
     from semilatent.workflows import predicting
 
     with progress_bars() as progress:
-        found = predicting.predict(run, source, progress)
+        found = predicting.predict(run, source, progress, embeddings=embeddings)
     print_skipped(found.skipped)
     listed, keys = found.listing(), ["id", "class", "probability"]
     if details:

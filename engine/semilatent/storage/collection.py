@@ -8,6 +8,7 @@ from os import PathLike
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from semilatent.errors import SemilatentError
@@ -215,6 +216,23 @@ class Collection:
             if few and keyword(name) not in ("fold", "folds"):
                 found.append(name)
         return found
+
+    def prototypes(self) -> pd.DataFrame:
+        """Classes by attributes, from 0 to 1 with NaN for unknown, under their present names.
+
+        These are what AwA's continuous matrix or USAA's ontology gave. Without one it is empty.
+        """
+        if self.manifest.prototypes is None:
+            return pd.DataFrame()
+        stored = read_codebook(self.path, self.manifest.prototypes)
+        with self.ledger() as ledger:
+            terms = ledger.ontology
+            rows, columns = (
+                [terms.name(terms.find(field, name)) for name in stored[field].tolist()]
+                for field in ("class", "attribute")
+            )
+        table = pd.DataFrame(stored["values"]).groupby(pd.Series(rows), sort=False).mean()
+        return table.T.groupby(pd.Series(columns), sort=False).max().T
 
     def subsets(self) -> dict[str, list[str]]:
         """The saved ontology subsets, by name, with their attributes as they are now called."""

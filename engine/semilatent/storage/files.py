@@ -2,17 +2,56 @@
 
 import json
 import os
+import sqlite3
+import struct
 import uuid
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 
 from semilatent.errors import SemilatentError
 
 FORMAT = 1
+
+# What libraries raise for bytes that are not what they should be
+DAMAGE = (
+    OSError,
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    ArithmeticError,
+    EOFError,
+    RuntimeError,
+    SyntaxError,
+    TokenError,
+    struct.error,
+    zlib.error,
+    BadZipFile,
+    sqlite3.Error,
+)
+
+
+def cause_of(error: BaseException) -> str:
+    """A library's message, in one short line."""
+    return " ".join(str(error).split())[:300] or type(error).__name__
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turn a failure to read a stored file into a message."""
+    try:
+        yield
+    except SemilatentError:
+        raise
+    except DAMAGE as error:
+        raise SemilatentError(f"{path} is damaged or missing: {cause_of(error)}") from error
 
 
 @contextmanager
@@ -46,7 +85,7 @@ def write_json(path: Path, content: Mapping[str, Any]) -> None:
 def read_json(path: Path) -> dict[str, Any]:
     try:
         content = json.loads(path.read_text(encoding="utf-8"))
-        found = content.pop("format")
+        found = int(content.pop("format"))
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise SemilatentError(f"{path} is damaged: {error}") from error
     check_format(found, path)
@@ -60,6 +99,6 @@ def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
 
 def read_arrays(path: Path, *names: str) -> dict[str, np.ndarray]:
     """The named arrays of an npz file, or all of them."""
-    with np.load(path, allow_pickle=False) as stored:
+    with reading(path), path.open("rb") as file, np.lib.npyio.NpzFile(file) as stored:
         check_format(int(stored["format"]), path)
         return {name: stored[name] for name in names or stored.files if name != "format"}

@@ -1,12 +1,11 @@
 """The append-only log of labels, in SQLite. docs/storage.md explains each table."""
 
 import json
-import os
 import sqlite3
 import struct
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,11 +13,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from semilatent.errors import SemilatentError
-from semilatent.storage.files import FORMAT, check_format
-from semilatent.storage.parquet import reading
+from semilatent.storage.files import FORMAT, check_format, reading
 
 LOG = "labels.sqlite"
 _WAIT_SECONDS = 60
+_CANNOT_WRITE = (
+    sqlite3.SQLITE_READONLY,
+    sqlite3.SQLITE_CANTOPEN,
+    sqlite3.SQLITE_IOERR,
+    sqlite3.SQLITE_FULL,
+)
 
 _SCHEMA = f"""
 PRAGMA journal_mode = WAL;
@@ -188,28 +192,44 @@ def _saving(collection: Path) -> Iterator[None]:
         raise SemilatentError(f"Cannot write to {collection / LOG}: {error}.") from error
 
 
-@contextmanager
-def _transaction(path: Path, options: str, begin: str) -> Iterator[LabelLog]:
+def _begin(path: Path, options: str, begin: str) -> sqlite3.Connection:
     address = f"{path.as_uri()}?{options}"
-    with closing(sqlite3.connect(address, _WAIT_SECONDS, isolation_level=None, uri=True)) as link:
+    with ExitStack() as on_failure:
+        link = sqlite3.connect(address, _WAIT_SECONDS, isolation_level=None, uri=True)
+        on_failure.callback(link.close)
         check_format(link.execute("PRAGMA user_version").fetchone()[0], path)
         link.execute("PRAGMA synchronous = FULL")
         link.execute(begin)
-        yield LabelLog(link)
-        link.execute("COMMIT")
+        on_failure.pop_all()
+    return link
+
+
+def _begin_reading(path: Path) -> sqlite3.Connection:
+    """On a full or read-only disk SQLite cannot make its WAL files, and nobody can be writing."""
+    try:
+        return _begin(path, "mode=rw", "BEGIN")
+    except sqlite3.OperationalError as error:
+        wal = path.with_name(f"{LOG}-wal")
+        if error.sqlite_errorcode & 0xFF not in _CANNOT_WRITE or (
+            wal.exists() and wal.stat().st_size
+        ):
+            raise
+        return _begin(path, "mode=ro&immutable=1", "BEGIN")
 
 
 @contextmanager
 def read_log(collection: Path) -> Iterator[LabelLog]:
-    """A snapshot. On a read-only disk SQLite cannot make its WAL files, and needs none."""
-    frozen = not os.access(collection, os.W_OK) and not (collection / f"{LOG}-wal").exists()
-    options = "mode=ro&immutable=1" if frozen else "mode=rw"
-    with reading(collection / LOG), _transaction(collection / LOG, options, "BEGIN") as log:
-        yield log
+    """A snapshot."""
+    with reading(collection / LOG), closing(_begin_reading(collection / LOG)) as link:
+        yield LabelLog(link)
 
 
 @contextmanager
 def write_log(collection: Path) -> Iterator[LabelLog]:
     """One writer at a time. What it wrote is on the disk when the block ends, or none of it is."""
-    with _saving(collection), _transaction(collection / LOG, "mode=rw", "BEGIN IMMEDIATE") as log:
-        yield log
+    with (
+        _saving(collection),
+        closing(_begin(collection / LOG, "mode=rw", "BEGIN IMMEDIATE")) as link,
+    ):
+        yield LabelLog(link)
+        link.execute("COMMIT")

@@ -2,7 +2,7 @@
 
 from semilatent.errors import SemilatentError
 
-ITEMS = 1_000_000
+ITEMS = 2_000_000
 COLUMNS = 10_000
 TABLE_BYTES = 1 << 30
 TABLE_CELLS = 100_000_000
@@ -10,9 +10,16 @@ CELL_CHARACTERS = 1_000_000
 ATTRIBUTES = 10_000
 ATTRIBUTE_VALUES = 250_000_000
 HISTOGRAM_WORDS = 1_000_000
-HISTOGRAM_BYTES = 8 << 30
+HISTOGRAM_BYTES = 64 << 30  # A dense array is read in blocks, and its zeros are not kept.
+NUMBERS_AT_ONCE = 2_000_000_000  # In one array that is held whole
 DIMENSIONS = 16_384
 ZIP_BYTES = 100 << 30
+UPLOAD_MEGABYTES = 4000
+
+
+def exceeded(what: str, limit: int) -> SemilatentError:
+    """For where counting them all would take long."""
+    return SemilatentError(f"Too many {what}: the limit is {limit:,}.")
 
 
 def check(what: str, found: int, limit: int) -> None:

@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from semilatent.storage.files import read_arrays, read_json, write_arrays, write_json
-from semilatent.storage.parquet import read_table, reading, write_table
+from semilatent.storage.files import read_arrays, read_json, reading, write_arrays, write_json
+from semilatent.storage.parquet import read_table, write_table
 
 MANIFEST = "collection.json"
 LOCK = "import.lock"
@@ -90,6 +90,8 @@ class Manifest:
     skipped: list[dict[str, str]] = field(default_factory=list)  # id, reason, source
     sources: list[Root] = field(default_factory=list)  # The files that export must spare
     retired: list[Modality] = field(default_factory=list)  # Replaced, and kept for earlier runs
+    blocks: dict[str, int] = field(default_factory=dict)  # The columns of its MATLAB source
+    prototypes: str | None = None  # Their version among the codebooks
 
     @classmethod
     def read(cls, collection: Path) -> "Manifest":
@@ -104,6 +106,8 @@ class Manifest:
                 stored["skipped"],
                 [Root(**root) for root in stored.get("sources", [])],
                 [Modality(**entry) for entry in stored.get("retired", [])],
+                stored.get("blocks", {}),
+                stored.get("prototypes"),
             )
 
     def write(self, collection: Path) -> None:
@@ -134,7 +138,10 @@ def write_codebook(collection: Path, modality: str, arrays: Mapping[str, np.ndar
     return digest.hexdigest()
 
 
+def write_prototypes(collection: Path, table: pd.DataFrame) -> str:
+    names = {"class": np.array(table.index, str), "attribute": np.array(table.columns, str)}
+    return write_codebook(collection, "prototypes", names | {"values": table.to_numpy(float)})
+
+
 def read_codebook(collection: Path, version: str) -> dict[str, np.ndarray]:
-    path = collection / "codebooks" / f"{version}.npz"
-    with reading(path):
-        return read_arrays(path)
+    return read_arrays(collection / "codebooks" / f"{version}.npz")

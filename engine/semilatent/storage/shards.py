@@ -15,8 +15,8 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from semilatent.storage.files import read_arrays, write_arrays
-from semilatent.storage.parquet import read_table, reading, write_table
+from semilatent.storage.files import read_arrays, reading, write_arrays
+from semilatent.storage.parquet import read_table, write_table
 
 RECORDS_PER_GROUP = 16  # Part of the format: a look-up reads one row group.
 MEDIA_FACTS = ("kind", "duration", "width", "height", "has_sound", "playable")
@@ -145,8 +145,7 @@ class WordShards(Shards):
     suffix = ".npz"
 
     def _keys(self, path: Path) -> np.ndarray:
-        with reading(path):
-            return read_arrays(path, "keys")["keys"]
+        return read_arrays(path, "keys")["keys"]
 
     def add(
         self,

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from filelock import FileLock, Timeout
 from scipy import sparse
 
 from semilatent.errors import SemilatentError
@@ -22,23 +21,23 @@ from semilatent.storage.label_ledger import Ledger
 from semilatent.storage.label_log import create_log, read_log, write_log
 from semilatent.storage.labels import LabelState
 from semilatent.storage.manifest import (
-    LOCK,
     MANIFEST,
-    UNFINISHED,
     Manifest,
     Root,
     items_path,
     write_items,
+    write_prototypes,
 )
 from semilatent.storage.sources.archives import content_of, is_zip, unpack
-from semilatent.storage.sources.folders import is_system_file
 from semilatent.storage.sources.reading import read_source
 from semilatent.storage.sources.source import Source
+from semilatent.storage.sources.usaa import USUAL_BLOCKS, Blocks
 from semilatent.workflows.encoding import check_fits, has_vectors, load_embeddings, load_histograms
 from semilatent.workflows.importing_differences import Differences, differences, label_news
 from semilatent.workflows.importing_embeddings import store_embeddings
 from semilatent.workflows.importing_files import FileChecks, check_files
 from semilatent.workflows.importing_items import Merge
+from semilatent.workflows.importing_lock import clear_up, locked
 from semilatent.workflows.importing_media import MediaImport
 from semilatent.workflows.importing_preview import SourcePreview, preview_source
 from semilatent.workflows.importing_words import (
@@ -50,6 +49,7 @@ from semilatent.workflows.importing_words import (
 
 __all__ = [
     "LANGUAGES",
+    "USUAL_BLOCKS",
     "Differences",
     "SourcePreview",
     "import_source",
@@ -70,27 +70,28 @@ def import_source(
     progress: Progress = silent,
     *,
     embeddings: str | PathLike[str] | None = None,
+    blocks: Blocks | None = None,
     language: str | None = None,
     on_differences: Callable[[Differences], object] | None = None,
 ) -> dict[str, Any]:
     """Add what is new in the source, and return the collection's totals.
 
     If it is stopped, the collection stays as it was, and running it again resumes the work.
+    `blocks` parts a MATLAB file's columns into modalities, as in {"sift": 5000, "mfcc": 4000}.
     `on_differences` is told what has changed in a collection that existed.
     """
     path, folder = Path(source).expanduser().absolute(), Path(collection).expanduser().resolve()
     language = chosen_language(language) if language else None
     try:
-        with _locked(folder, progress):
+        with locked(folder, progress):
             finish_import(folder)
             before = Collection(folder) if (folder / MANIFEST).exists() else None
             with _unpacked(path, folder, progress) as content:
                 progress("Reading the source", 0, 1)
-                metadata = list(before.metadata) if before else ()
-                read = read_source(content, positives_only, metadata, embeddings)
+                read = _read(content, before, positives_only, embeddings, blocks)
                 merge = _import(read, folder, before, modalities, language, progress)
                 _commit(merge, on_differences if before else None)
-            _clear_up(folder)
+            clear_up(folder)
             return _totals(Collection(folder))
     except OSError as error:
         raise SemilatentError(f"The import into {folder} failed: {error}.") from error
@@ -103,6 +104,7 @@ def label_differences(
     progress: Progress = silent,
     *,
     embeddings: str | PathLike[str] | None = None,
+    blocks: Blocks | None = None,
 ) -> Differences:
     """What `import_source` would change. Nothing is stored, and no media is decoded."""
     path = Path(source).expanduser().absolute()
@@ -111,9 +113,7 @@ def label_differences(
     before = Collection(folder) if (folder / MANIFEST).exists() else None
     with tempfile.TemporaryDirectory() as scratch:
         content = content_of(unpack(path, Path(scratch), progress)) if is_zip(path) else path
-        read = read_source(
-            content, positives_only, list(before.metadata) if before else (), embeddings
-        )
+        read = _read(content, before, positives_only, embeddings, blocks)
         merge = Merge(folder, before, Manifest.read(folder) if before else Manifest(), read)
         _join(merge, new_modalities(read, None, merge.manifest.modalities), progress)
     ledger = Ledger(len(merge.items))
@@ -123,33 +123,22 @@ def label_differences(
     return differences(merge, LabelState(ledger), ledger, label_news(merge, ledger))
 
 
-@contextmanager
-def _locked(folder: Path, progress: Progress) -> Iterator[None]:
-    """One import at a time. A first import that fails before any work leaves nothing behind."""
-    existed = folder.exists()
-    if existed and (names := _names(folder)) and not names & {MANIFEST, UNFINISHED, LOCK}:
-        raise SemilatentError(f"{folder} holds other files. Name a new folder for the collection.")
-    lock = FileLock(folder / LOCK)
-    while not lock.is_locked:
-        try:
-            lock.acquire(timeout=0.25)
-        except Timeout:
-            progress("Waiting for another import", 0, 1)
-    try:
-        (folder / UNFINISHED).mkdir(exist_ok=True)
-        yield
-    finally:
-        with suppress(OSError):  # rmdir refuses a folder that holds finished work.
-            if _names(folder) <= {LOCK, UNFINISHED}:
-                (folder / UNFINISHED).rmdir()
-                (folder / LOCK).unlink()
-                if not existed:
-                    folder.rmdir()
-        lock.release()
-
-
-def _names(folder: Path) -> set[str]:
-    return {entry.name for entry in folder.iterdir() if not is_system_file(entry.name)}
+def _read(
+    path: Path,
+    before: Collection | None,
+    positives_only: bool,
+    embeddings: str | PathLike[str] | None,
+    blocks: Blocks | None,
+) -> Source:
+    """A collection remembers its blocks, and which columns are metadata."""
+    known, metadata = (before.manifest.blocks, list(before.metadata)) if before else ({}, [])
+    source = read_source(path, positives_only, metadata, embeddings, blocks or known)
+    if blocks and not source.blocks:
+        raise SemilatentError(f"Blocks of columns are for a MATLAB file, and {path.name} is none.")
+    if known and source.blocks and list(known.items()) != list(source.blocks.items()):
+        stated = ",".join(f"{name}={width}" for name, width in known.items())
+        raise SemilatentError(f"The collection has the blocks {stated}. Others need a new one.")
+    return source
 
 
 @contextmanager
@@ -251,6 +240,9 @@ def _commit(merge: Merge, report: Callable[[Differences], object] | None) -> Non
     manifest.skipped = merge.skipped()
     by_origin = sorted(manifest.modalities.values(), key=lambda one: one.origin == "text")
     manifest.modalities = {modality.name: modality for modality in by_origin}
+    manifest.blocks = merge.source.blocks or manifest.blocks
+    if merge.source.prototypes is not None:
+        manifest.prototypes = write_prototypes(folder, merge.source.prototypes)
     merge.forget_unused_root()
     if merge.before is None:
         create_log(folder)
@@ -266,19 +258,16 @@ def _commit(merge: Merge, report: Callable[[Differences], object] | None) -> Non
             read = [Root.of(file.resolve(), folder) for file in files if file.is_file()]
             manifest.sources = list(dict.fromkeys(manifest.sources + read))
             append_import(log, folder, manifest, news.batch, news.terms, news.entries)
+            for name in merge.source.subsets.keys() - log.subsets().keys():
+                terms = (
+                    ledger.ontology.find("attribute", one) for one in merge.source.subsets[name]
+                )
+                log.save_subset(name, list(terms))
     finish_import(folder)
     if report:
         report(differences(merge, state, ledger, news))
     # The table before this one stays, for a reader that is opening the collection now.
     items_path(folder, manifest.generation - 2).unlink(missing_ok=True)
-
-
-def _clear_up(folder: Path) -> None:
-    """Remove the scratch space, and the half-written files of an import that was killed."""
-    shutil.rmtree(folder / UNFINISHED)
-    for part in ("items", "codebooks", "posters", "words/*"):
-        for leftover in folder.glob(f"{part}/.{'[0-9a-f]' * 32}.*"):
-            leftover.unlink()
 
 
 def _totals(collection: Collection) -> dict[str, Any]:

@@ -21,6 +21,7 @@ from semilatent.storage.names import fold
 from semilatent.storage.sources.archives import content_of, is_zip, unpack, unpacked_bytes
 from semilatent.storage.sources.reading import read_source
 from semilatent.storage.sources.source import ColumnReading, Source
+from semilatent.storage.sources.usaa import Blocks
 from semilatent.workflows.encoding_media import span_of
 from semilatent.workflows.importing_words import new_modalities
 
@@ -59,6 +60,7 @@ class SourcePreview:
     n_bytes: int
     offers: list[Offer]
     language: str | None  # That the text would be read in; None without text
+    blocks: dict[str, int]  # Of a MATLAB file's columns; empty for any other source
 
 
 def preview_source(
@@ -66,14 +68,15 @@ def preview_source(
     modalities: Iterable[str] | None = None,
     positives_only: bool = False,
     embeddings: str | PathLike[str] | None = None,
+    blocks: Blocks | None = None,
 ) -> SourcePreview:
     """Raises what importing a bad table would raise, and stores nothing."""
     path = Path(source).expanduser().absolute()
     if not is_zip(path):
-        return _preview(read_source(path, positives_only, (), embeddings), modalities)
+        return _preview(read_source(path, positives_only, (), embeddings, blocks), modalities)
     with tempfile.TemporaryDirectory() as scratch:
         content = content_of(unpack(path, Path(scratch), sample=True))
-        preview = _preview(read_source(content, positives_only, (), embeddings), modalities)
+        preview = _preview(read_source(content, positives_only, (), embeddings, blocks), modalities)
     return replace(preview, n_bytes=preview.n_bytes + unpacked_bytes(path))
 
 
@@ -114,6 +117,7 @@ def _preview(source: Source, requested: Iterable[str] | None) -> SourcePreview:
         + plain_bytes,
         [_DINO_OFFER] * is_offered,
         language_of(items["text"][items["text"] != ""].tolist()) if n_characters else None,
+        source.blocks,
     )
 
 

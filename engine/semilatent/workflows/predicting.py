@@ -39,14 +39,18 @@ class Predictions:
 
 
 def predict(
-    run: Run | str | PathLike[str], source: str | PathLike[str], progress: Progress = silent
+    run: Run | str | PathLike[str],
+    source: str | PathLike[str],
+    progress: Progress = silent,
+    *,
+    embeddings: str | PathLike[str] | None = None,
 ) -> Predictions:
     """Read any source that `import` takes, with the run's own codebooks. Nothing is written.
 
     An item with none of the run's modalities is skipped: an answer would be a blind guess.
     """
     run = run if isinstance(run, Run) else Run(run)
-    encoded = encode_source(run.collection, source, run.summary.codebooks, progress)
+    encoded = encode_source(run.collection, source, run.summary.codebooks, progress, embeddings)
     has_words = np.any([row_totals(matrix) > 0 for matrix in encoded.counts.values()], axis=0)
     ids, reason = np.array(encoded.ids, object), f"it has none of {', '.join(run.modalities)}"
     skipped = [*encoded.skipped, *({"id": name, "reason": reason} for name in ids[~has_words])]

@@ -28,8 +28,11 @@ KNOWN_COLUMNS = ("id", "file", "start", "end", "class", "split", "group", "text"
 
 _SEPARATORS = ",\t;|"
 _ROWS_ABOVE_HEADER = 50
+_QUOTED = re.compile(r'"[^"]*"')
+_FILLED_LINE = re.compile(r"[^\s,;|][^\r\n]*")
 
 Row = tuple[int, list[str]]  # Its number as a spreadsheet shows it, and its cells
+Lines = list[tuple[int, str]]  # The lines that are not blank, with their numbers
 
 
 @dataclass(frozen=True)
@@ -75,6 +78,7 @@ def mapped(cells: np.ndarray, function: Callable[[str], Any], dtype: Any = objec
 
 def read_text(path: Path) -> str:
     """UTF-8, or the UTF-16 that spreadsheets call Unicode text."""
+    limits.check(f"bytes in {path.name}", path.stat().st_size, limits.TABLE_BYTES)
     content = path.read_bytes()
     try:
         return content.decode(json.detect_encoding(content))
@@ -83,6 +87,22 @@ def read_text(path: Path) -> str:
         raise SemilatentError(
             f"{path.name}, line {line}: the text is not UTF-8. Save it as CSV UTF-8, or as xlsx."
         ) from error
+
+
+def read_lines(path: Path) -> Lines:
+    text = read_text(path)
+    _check_lines(path, text)
+    lines = enumerate(map(str.strip, text.splitlines()), 1)
+    return [(number, line) for number, line in lines if line]
+
+
+def _check_lines(path: Path, text: str, quoted: bool = False) -> None:
+    """Refuse too many rows before any is parsed. Blank rows and breaks within cells are none."""
+    most = limits.ITEMS + _ROWS_ABOVE_HEADER
+    if max(text.count("\n"), text.count("\r")) > most:
+        rows = _FILLED_LINE.finditer(_QUOTED.sub("x", text) if quoted else text)
+        if next(islice(rows, most, None), None):
+            raise limits.exceeded(f"rows in {path.name}", limits.ITEMS)
 
 
 def read_cells(path: Path, required: Collection[str]) -> Table:
@@ -97,6 +117,7 @@ def read_cells(path: Path, required: Collection[str]) -> Table:
         readings = [_parquet_rows(path)]
     else:
         text = read_text(path)
+        _check_lines(path, text, quoted=True)
         readings = [_delimited(path, text, separator) for separator in _SEPARATORS]
     header, rows = _find_header(path, readings, required)
     return _table(path, header, rows)
@@ -191,8 +212,10 @@ def _parquet_rows(path: Path) -> Iterator[Row]:
 
 def _records(path: Path) -> Iterator[Row]:
     """Numbers keep their spelling, and a list becomes names separated by semicolons."""
-    records, spellings, usual = [], dict[str, str](), dict[str, str]()
-    for number, line in enumerate(io.StringIO(read_text(path), newline=None), 1):
+    records: list[tuple[int, dict[str, Any]]] = []
+    spellings, usual = dict[str, str](), dict[str, str]()
+    _check_lines(path, text := read_text(path))
+    for number, line in enumerate(io.StringIO(text, newline=None), 1):
         if not line.strip():
             continue
         try:
@@ -208,6 +231,8 @@ def _records(path: Path) -> Iterator[Row]:
             record |= {f"attr:{name}": value for name, value in record.pop("attributes").items()}
         for key in [key for key in record if key not in spellings]:
             spellings[key] = usual.setdefault(fold(key), key)
+        limits.check(f"columns in {path.name}", len(usual), limits.COLUMNS)
+        limits.check(f"cells in {path.name}", len(usual) * len(records), limits.TABLE_CELLS)
         records.append((number, {spellings[key]: value for key, value in record.items()}))
     names = list(usual.values())
     yield 0, list(map(_as_text, names))

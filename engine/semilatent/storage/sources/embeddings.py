@@ -16,7 +16,7 @@ from semilatent.errors import SemilatentError
 from semilatent.features.modalities import sense_of
 from semilatent.storage import limits
 from semilatent.storage.names import keyword, tidy
-from semilatent.storage.sources.histograms import opened_arrays
+from semilatent.storage.sources.histograms import opened_arrays, whole
 from semilatent.storage.sources.source import ColumnReading, Source
 
 EMBEDDING_SUFFIXES = (".npz", ".parquet")
@@ -71,12 +71,14 @@ def _read_npz(path: Path) -> tuple[list[str], dict[str, np.ndarray]]:
     with opened_arrays(path) as stored:
         id_name = _id_name(path, stored.files)
         try:
-            ids = stored[id_name].ravel().astype(str).tolist()
+            ids = whole(stored, id_name).ravel().astype(str).tolist()
+        except SemilatentError:
+            raise
         except ValueError as error:
             raise SemilatentError(
                 f"{path.name}: {id_name!r} holds Python objects. Save it as np.array(ids, str)."
             ) from error
-        arrays = {name: stored[name] for name in stored.files if name != id_name}
+        arrays = {name: whole(stored, name) for name in stored.files if name != id_name}
     return ids, {name: array for name, array in arrays.items() if array.ndim > 1}
 
 
@@ -86,7 +88,7 @@ def _read_parquet(path: Path) -> tuple[list[str], dict[str, np.ndarray]]:
         with path.open("rb") as opened, pq.ParquetFile(opened) as file:
             about = file.metadata
             sizes = (about.row_group(n).total_byte_size for n in range(about.num_row_groups))
-            limits.check(f"bytes in {path.name}", sum(sizes), limits.HISTOGRAM_BYTES)
+            limits.check(f"bytes in {path.name}", sum(sizes), 4 * limits.NUMBERS_AT_ONCE)
             table = file.read()
         id_name = _id_name(path, table.column_names)
         ids = table[id_name].cast(pa.string()).fill_null("").to_pylist()
@@ -114,7 +116,7 @@ def _from_lists(path: Path, name: str, column: pa.ChunkedArray) -> np.ndarray:
         raise SemilatentError(
             f"{path.name}: {name!r} has vectors of {widths[0]} and of {widths[-1]} numbers."
         )
-    limits.check(f"numbers in {name!r}", len(lengths) * widths[0], limits.HISTOGRAM_BYTES // 4)
+    limits.check(f"numbers in {name!r}", len(lengths) * widths[0], limits.NUMBERS_AT_ONCE)
     vectors = np.zeros((len(lengths), widths[0]), np.float32)
     if widths[0]:
         vectors[lengths > 0] = pc.list_flatten(column).to_numpy().reshape(-1, widths[0])

@@ -4,6 +4,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -47,12 +48,16 @@ def _media_below(folder: str, prefix: str, above: frozenset[str]) -> Iterator[st
             yield prefix + entry.name
 
 
+def media_in(folder: Path) -> list[str]:
+    """The path of each media file, from the folder."""
+    paths = list(islice(_media_below(str(folder), "", frozenset()), limits.ITEMS + 1))
+    if len(paths) > limits.ITEMS:
+        raise limits.exceeded(f"files in {folder.name}", limits.ITEMS)
+    return paths
+
+
 def read_folder(folder: Path) -> Source:
-    paths = []
-    for path in _media_below(str(folder), "", frozenset()):
-        paths.append(path)
-        limits.check(f"files in {folder.name}", len(paths), limits.ITEMS)
-    if not paths:
+    if not (paths := media_in(folder)):
         raise SemilatentError(
             f"{folder} holds no videos, images or sounds, no items.csv and no LDA-C files."
         )
@@ -73,7 +78,7 @@ def _source(origin: Path, root: Path, paths: list[str]) -> Source:
         )
     splits, folders = _meaning([name.split("/")[:-1] for name in ids])
     classes = np.array([parts[0].strip() if parts else "" for parts in folders], object)
-    stored = [path if _is_text(path) else "" for path in paths]
+    stored = [path if is_text(path) else "" for path in paths]
     columns = {"id": ids, "file": ids, "path": stored, "split": splits}
     readings = [column_reading("File", ROLES["file"], ids)]
     if splits.any():
@@ -92,7 +97,7 @@ def _readable(path: str) -> str:
     return unicodedata.normalize("NFC", path.encode(errors="backslashreplace").decode()).strip()
 
 
-def _is_text(path: str) -> bool:
+def is_text(path: str) -> bool:
     """False for a name in an old encoding, whose bytes Python keeps as surrogates."""
     return path.encode(errors="ignore").decode() == path
 

@@ -10,7 +10,7 @@ from scipy import sparse
 from semilatent.errors import SemilatentError
 from semilatent.storage import limits
 from semilatent.storage.shards import compact
-from semilatent.storage.sources.cells import read_text
+from semilatent.storage.sources.cells import Lines, read_lines, read_text
 from semilatent.storage.sources.histograms import LONE_MODALITY
 from semilatent.storage.sources.source import (
     ColumnReading,
@@ -24,8 +24,6 @@ from semilatent.storage.sources.tables import ROLES, SPLITS
 
 _ROLE_WORD = re.compile(r"[-_. ]*(data|labels?)(?![a-z])[-_. ]*")
 _FIRST_PAIR = re.compile(rb"^\W*\d+[ \t]+\d+:\d", re.MULTILINE)
-
-Lines = list[tuple[int, str]]  # The lines that are not blank, with their numbers
 
 
 def is_ldac(path: Path) -> bool:
@@ -44,15 +42,11 @@ def _split(path: Path) -> str:
     return next((SPLITS[word] for word in re.findall("[a-z]+", _stem(path)) if word in SPLITS), "")
 
 
-def _lines(path: Path) -> Lines:
-    limits.check(f"bytes in {path.name}", path.stat().st_size, limits.TABLE_BYTES)
-    lines = enumerate(map(str.strip, read_text(path).splitlines()), 1)
-    return [(number, line) for number, line in lines if line]
-
-
 def read_ldac(origin: Path, files: list[Path], beside: list[Path]) -> Source:
     """`beside` lists the folder, where the labels and a vocabulary may be."""
-    parts = {file: _lines(file) for file in sorted(files, key=lambda f: (_split(f) != "train", f))}
+    parts = {
+        file: read_lines(file) for file in sorted(files, key=lambda f: (_split(f) != "train", f))
+    }
     stems = [_stem(file) or "item" for file in parts]
     ids, splits, classes = [], [], []
     for (file, lines), stem in zip(parts.items(), stems, strict=True):
@@ -75,7 +69,7 @@ def read_ldac(origin: Path, files: list[Path], beside: list[Path]) -> Source:
 def _classes(data: Path, n_items: int, beside: list[Path]) -> list[str]:
     for file in beside:
         if "label" in file.name.lower() and _stem(file) == _stem(data) and not is_ldac(file):
-            classes = [line for _, line in _lines(file)]
+            classes = [line for _, line in read_lines(file)]
             if len(classes) != n_items:
                 raise SemilatentError(
                     f"{file.name} has {len(classes)} labels for the {n_items} lines of {data.name}."

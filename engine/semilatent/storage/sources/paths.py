@@ -14,6 +14,13 @@ def loose(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
+def named(files: list[Path], stem: str, suffixes: tuple[str, ...]) -> Path | None:
+    """The file of that name in any letter case, with the first of the suffixes that is there."""
+    by_name = {loose(file.name): file for file in files}
+    names = (loose(f"{stem}{suffix}") for suffix in suffixes)
+    return next((by_name[name] for name in names if name in by_name), None)
+
+
 class FileFinder:
     """Looks for files from one folder, and lists each folder at most once."""
 

@@ -7,13 +7,16 @@ from pathlib import Path
 from semilatent.errors import SemilatentError
 from semilatent.storage.manifest import MANIFEST
 from semilatent.storage.sources.attributes import read_class_attributes
+from semilatent.storage.sources.awa import add_awa_classes, awa_features, read_awa
 from semilatent.storage.sources.cells import TABLE_SUFFIXES
 from semilatent.storage.sources.embeddings import EMBEDDING_SUFFIXES, LONE_NAME, add_embeddings
 from semilatent.storage.sources.folders import is_media, is_system_file, read_file, read_folder
 from semilatent.storage.sources.histograms import read_histograms
 from semilatent.storage.sources.ldac import is_ldac, read_ldac
+from semilatent.storage.sources.paths import named
 from semilatent.storage.sources.source import ColumnReading, Source
 from semilatent.storage.sources.tables import read_item_table
+from semilatent.storage.sources.usaa import Blocks, read_usaa
 
 _CLASS_TABLE = "class_attributes"
 
@@ -23,14 +26,16 @@ def read_source(
     positives_only: bool = False,
     metadata: Iterable[str] = (),
     embeddings: str | PathLike[str] | None = None,
+    blocks: Blocks | None = None,
 ) -> Source:
     """Read and check any source but a zip. No media is opened.
 
     `metadata` names the columns that a collection has as metadata, whatever they hold this time.
     `embeddings` names a file to read in place of any that lies beside the source.
+    `blocks` parts the columns of a MATLAB file into modalities.
     """
     try:
-        source = _read(path, positives_only, metadata)
+        source = _read(path, positives_only, metadata, blocks)
         if embeddings is None:
             _add_embeddings_beside(source, path)
         else:
@@ -42,7 +47,9 @@ def read_source(
         raise SemilatentError(f"Cannot read {error.filename}: {error.strerror}.") from error
 
 
-def _read(path: Path, positives_only: bool, metadata: Iterable[str]) -> Source:
+def _read(
+    path: Path, positives_only: bool, metadata: Iterable[str], blocks: Blocks | None
+) -> Source:
     path.stat()
     if (path / MANIFEST).is_file() and (path / "items").is_dir():
         raise SemilatentError(
@@ -56,10 +63,14 @@ def _read(path: Path, positives_only: bool, metadata: Iterable[str]) -> Source:
         for entry in folder.iterdir()
         if not is_system_file(entry.name) and not is_media(entry.name)
     )
-    table = _named(beside, "items", TABLE_SUFFIXES) if path.is_dir() else path
+    table = named(beside, "items", TABLE_SUFFIXES) if path.is_dir() else path
     if table is not None and table.suffix.lower() in TABLE_SUFFIXES:
         source = read_item_table(table, positives_only, metadata)
         _add_histograms(source, beside)
+    elif matlab := _matlab_file(path, beside):
+        source = read_usaa(matlab, beside, blocks)
+    elif path.is_dir() and (features := awa_features(beside)):
+        source = read_awa(path, features)
     elif data := list(filter(is_ldac, beside if path.is_dir() else [path])):
         source = read_ldac(path, data, beside)
     elif path.is_dir():
@@ -73,24 +84,24 @@ def _read(path: Path, positives_only: bool, metadata: Iterable[str]) -> Source:
     else:
         raise SemilatentError(
             f"{path.name} is no table (CSV, TSV, xlsx, Parquet, JSON Lines), "
-            "media file, LDA-C or zip."
+            "media file, MATLAB file, LDA-C or zip."
         )
     _add_class_attributes(source, beside)
+    add_awa_classes(source, beside)
     return source
 
 
-def _named(files: list[Path], stem: str, suffixes: tuple[str, ...]) -> Path | None:
-    """The file of that name in any letter case, with the first of the suffixes that is there."""
-    by_name = {file.name.casefold(): file for file in files}
-    names = (f"{stem}{suffix}".casefold() for suffix in suffixes)
-    return next((by_name[name] for name in names if name in by_name), None)
+def _matlab_file(path: Path, beside: list[Path]) -> Path | None:
+    if path.is_dir():
+        return named(beside, "input", (".mat",))
+    return path if path.suffix.lower() == ".mat" else None
 
 
 def _add_histograms(source: Source, beside: list[Path]) -> None:
     """counts.npz follows the order of items.csv, so it is no other table's while that is there."""
-    file = _named(beside, f"{source.path.stem}.counts", (".npz",))
-    if source.path.stem.casefold() == "items" or not _named(beside, "items", TABLE_SUFFIXES):
-        file = file or _named(beside, "counts", (".npz",))
+    file = named(beside, f"{source.path.stem}.counts", (".npz",))
+    if source.path.stem.casefold() == "items" or not named(beside, "items", TABLE_SUFFIXES):
+        file = file or named(beside, "counts", (".npz",))
     if file is not None:
         source.histograms = read_histograms(file, source.items["id"])
         source.beside.append(file)
@@ -103,17 +114,15 @@ def _add_embeddings_beside(source: Source, path: Path) -> None:
     if path.is_file() and is_media(path.name):
         return
     beside = sorted((path if path.is_dir() else path.parent).iterdir())
-    own = _named(beside, f"{source.path.stem}.{LONE_NAME}", EMBEDDING_SUFFIXES)
-    if file := own or _named(beside, LONE_NAME, EMBEDDING_SUFFIXES):
-        is_other = source.path.stem.casefold() != "items" and _named(
-            beside, "items", TABLE_SUFFIXES
-        )
+    own = named(beside, f"{source.path.stem}.{LONE_NAME}", EMBEDDING_SUFFIXES)
+    if file := own or named(beside, LONE_NAME, EMBEDDING_SUFFIXES):
+        is_other = source.path.stem.casefold() != "items" and named(beside, "items", TABLE_SUFFIXES)
         add_embeddings(source, file, must_match=bool(own) or not is_other)
 
 
 def _add_class_attributes(source: Source, beside: list[Path]) -> None:
-    own = _named(beside, f"{source.path.stem}.{_CLASS_TABLE}", TABLE_SUFFIXES)
-    if file := own or _named(beside, _CLASS_TABLE, TABLE_SUFFIXES):
+    own = named(beside, f"{source.path.stem}.{_CLASS_TABLE}", TABLE_SUFFIXES)
+    if file := own or named(beside, _CLASS_TABLE, TABLE_SUFFIXES):
         source.labels.described_classes, source.labels.by_class = read_class_attributes(file)
         source.beside.append(file)
         examples = source.labels.by_class.names[:3]

@@ -84,6 +84,9 @@ class Source:
     beside: list[Path] = field(default_factory=list)  # Other files that were read with `path`
     embeddings: dict[str, np.ndarray] = field(default_factory=dict)  # (n_items, d), 0 where none
     named_embeddings: list[str] = field(default_factory=list)  # From a file that the user named
+    blocks: dict[str, int] = field(default_factory=dict)  # How one matrix was cut into histograms
+    subsets: dict[str, list[str]] = field(default_factory=dict)  # Of attributes, to be saved
+    prototypes: pd.DataFrame | None = None  # Classes by attributes, from 0 to 1; NaN is unknown
 
 
 def item_frame(n_items: int, columns: Mapping[str, Any]) -> pd.DataFrame:

@@ -1,0 +1,50 @@
+"""One change to a collection's items at a time, and clearing up after those that were killed."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from semilatent.errors import SemilatentError
+from semilatent.progress import Progress
+from semilatent.storage.manifest import LOCK, MANIFEST, UNFINISHED
+from semilatent.storage.sources.folders import is_system_file
+
+
+@contextmanager
+def locked(folder: Path, progress: Progress) -> Iterator[None]:
+    """One import at a time. A first import that fails before any work leaves nothing behind."""
+    existed = folder.exists()
+    if existed and (names := _names(folder)) and not names & {MANIFEST, UNFINISHED, LOCK}:
+        raise SemilatentError(f"{folder} holds other files. Name a new folder for the collection.")
+    lock = FileLock(folder / LOCK)
+    while not lock.is_locked:
+        try:
+            lock.acquire(timeout=0.25)
+        except Timeout:
+            progress("Waiting for another import", 0, 1)
+    try:
+        (folder / UNFINISHED).mkdir(exist_ok=True)
+        yield
+    finally:
+        with suppress(OSError):  # rmdir refuses a folder that holds finished work.
+            if _names(folder) <= {LOCK, UNFINISHED}:
+                (folder / UNFINISHED).rmdir()
+                (folder / LOCK).unlink()
+                if not existed:
+                    folder.rmdir()
+        lock.release()
+
+
+def _names(folder: Path) -> set[str]:
+    return {entry.name for entry in folder.iterdir() if not is_system_file(entry.name)}
+
+
+def clear_up(folder: Path) -> None:
+    """Remove the scratch space, and the half-written files of an import that was killed."""
+    shutil.rmtree(folder / UNFINISHED)
+    for part in ("items", "codebooks", "posters", "words/*"):
+        for leftover in folder.glob(f"{part}/.{'[0-9a-f]' * 32}.*"):
+            leftover.unlink()
