@@ -1,5 +1,6 @@
 """What the estimators share: checking their input, and answering from a fitted model."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from semilatent.errors import SemilatentError
 from semilatent.inference.corpus import Matrix, is_present
+from semilatent.models.class_space import fit_class_space
 from semilatent.models.fitted import Fitted, Reading
-from semilatent.models.inputs import check_counts, check_labels
+from semilatent.models.inputs import check_counts, check_labels, encode_classes
 from semilatent.models.labels import Supervision
+from semilatent.models.shots import check_prototypes, described_scores, example_scores
 from semilatent.parallel import serial_blas
 from semilatent.progress import Progress, silent
 
@@ -62,6 +65,9 @@ class TopicEstimator(ClassifierMixin, TransformerMixin, BaseEstimator):
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         with serial_blas():
             self.fitted_, self.held_out_ = self._fit(counts, known, start or {}, rng, progress)
+            if heads := self.fitted_.heads:
+                space = fit_class_space(heads.kernel_experts, counts, known)
+                self.fitted_ = replace(self.fitted_, space=space)
         return self
 
     def _fit(
@@ -124,6 +130,33 @@ class TopicEstimator(ClassifierMixin, TransformerMixin, BaseEstimator):
         if self.fitted_.annotator is None:
             raise SemilatentError('To annotate, a model must be fitted on media and "text".')
         return self.fitted_.annotate(reading, topics_only)
+
+    def _places(self, X: Any) -> np.ndarray:
+        counts, order = self._counts(X)
+        if self.fitted_.space is None:
+            return np.sqrt(np.hstack(list(self._proportions(X).values())))
+        return self.fitted_.places(counts)[order]
+
+    def zero_shot(self, X: Any, prototypes: Any) -> np.ndarray:
+        """Each item's row in `prototypes`: (n_new_classes, n_attributes), NaN for "don't care".
+
+        The items of a batch help each other, by showing where the described classes really lie.
+        """
+        places = self._places(X)
+        prototypes = check_prototypes(prototypes, self.fitted_.space)
+        assert self.fitted_.space is not None
+        return described_scores(self.fitted_.space, places, prototypes).argmax(axis=1)
+
+    def few_shot(self, X: Any, examples: Any, example_labels: Any) -> np.ndarray:
+        """Each item's label, out of those of the examples. Every item is judged alone."""
+        places, shown = self._places(X), self._places(examples)
+        names, classes = encode_classes(example_labels)
+        if len(classes) != len(shown) or not len(names):
+            raise SemilatentError(f"There are {len(shown)} examples, and each needs a label.")
+        if space := self.fitted_.space:
+            return names[example_scores(places, shown, classes, space.spread).argmax(axis=1)]
+        centre = shown.mean(axis=0)  # plain LDA knows only its topics
+        return names[example_scores(places - centre, shown - centre, classes, 1.0).argmax(axis=1)]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

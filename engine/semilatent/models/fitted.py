@@ -1,7 +1,7 @@
 """A trained model as plain arrays, apart from the estimator that made it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from semilatent.inference.corpus import Matrix, is_present, joined, row_totals
 from semilatent.inference.priors import TopicLayout
 from semilatent.inference.switch import TextPriors, read_text
 from semilatent.models.annotator import Annotator
+from semilatent.models.class_space import ClassSpace
 from semilatent.models.heads import TOPICS, Answers, Heads
 from semilatent.models.modalities import TEXT, media_of
 from semilatent.models.topics import Topics, as_shares, open_shares, rescaled
@@ -43,6 +44,7 @@ class Fitted:
     topics: dict[str, Topics]
     heads: Heads | None = None  # None for plain LDA
     annotator: Annotator | None = None  # None unless there is text beside the media
+    space: ClassSpace | None = field(default=None, kw_only=True)  # None for plain LDA
 
     def shares(self, counts: Mapping[str, Matrix]) -> dict[str, np.ndarray]:
         return {name: topics.shares(counts[name]) for name, topics in self.topics.items()}
@@ -52,6 +54,11 @@ class Fitted:
         if self.heads is None:
             return Reading(shares, Answers.none(len(next(iter(shares.values())))))
         return Reading(shares, self.heads(counts, shares))
+
+    def places(self, counts: dict[str, Matrix]) -> np.ndarray:
+        """(n_items, n_axes) in the space where new classes are found."""
+        assert self.heads is not None and self.space is not None
+        return self.space.places(self.heads.kernel_experts, counts)
 
     def visual(self, shares: dict[str, np.ndarray]) -> np.ndarray:
         """(n_items, n_visual) the media's topic shares, to which words of text are tied."""

@@ -1,6 +1,6 @@
 """Nested dataclasses of arrays as JSON and npz, with no pickle.
 
-Types come from the dataclasses' annotations, never from the file, so a file cannot name code to run.
+Types come from the dataclasses' annotations, never from the file, so no file can name code to run.
 A field that a file lacks takes its default, which is how later releases add one.
 """
 

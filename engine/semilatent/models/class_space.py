@@ -1,0 +1,130 @@
+"""A space in which classes that were never seen can be placed, by examples or by attributes.
+
+The seen classes show along which directions of the media's kernel classes differ, and along which
+the items of one class do. The space's axes are those of probabilistic linear discriminant analysis:
+on each, an item lies about 1 from the centre of its class, and the centres have variance `spread`.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg
+
+from semilatent.inference.corpus import Matrix, row_blocks
+from semilatent.models.experts import MOST_ROWS, KernelExperts
+from semilatent.models.kernel import choose_landmarks
+from semilatent.models.labels import Supervision
+from semilatent.models.ridge import Linear
+from semilatent.parallel import run_all
+
+MOST_COMPONENTS, MOST_AXES = 768, 384
+UNEXPLORED = 0.1  # new classes also differ where no seen one does: this share of the variance
+FEW_ITEMS, FEW_CLASSES = 100, 5  # what is seen in so few counts as much as having seen nothing
+ITEM_SAY = 0.02  # of an item against a class, in what attributes look like
+PENALTY = 1.3  # on that regression, in units of a class's squared attributes
+
+
+@dataclass(frozen=True)
+class ClassSpace:
+    axes: Linear  # of the similarities to the kernel's landmarks
+    spread: np.ndarray  # (n_axes,)
+    centres: np.ndarray  # (n_classes, n_axes) of the seen classes
+    attribute_means: np.ndarray  # (n_attributes,)
+    attribute_products: np.ndarray  # (n_attributes, n_attributes) of their deviations
+    attribute_places: np.ndarray  # (n_attributes, n_axes) the deviations' products with places
+    attribute_penalties: np.ndarray  # (n_attributes,) each one's part of the penalty
+
+    def places(self, experts: KernelExperts, counts: dict[str, Matrix]) -> np.ndarray:
+        """(n_items, n_axes). An item without media lies at about the origin."""
+
+        def place(rows: slice) -> np.ndarray:
+            return self.axes(_similarities(experts, {n: m[rows] for n, m in counts.items()}))
+
+        return np.vstack(run_all(place, row_blocks(next(iter(counts.values())).shape[0], 400)))
+
+    def expected(self, prototypes: np.ndarray) -> np.ndarray:
+        """(n_prototypes, n_axes) where classes with these attributes should lie.
+
+        Each is a ridge regression on just the attributes that it states.
+        """
+        centres = np.zeros((len(prototypes), len(self.spread)), np.float32)
+        for centre, prototype in zip(centres, prototypes, strict=True):
+            stated = np.flatnonzero(~np.isnan(prototype))
+            penalty = self.attribute_penalties[stated].sum() + 1e-3
+            products = self.attribute_products[np.ix_(stated, stated)]
+            deviation = (prototype - self.attribute_means)[stated]
+            weights = np.linalg.solve(products + penalty * np.eye(len(stated)), deviation)
+            centre[:] = weights @ self.attribute_places[stated]
+        return centres
+
+
+def fit_class_space(
+    experts: KernelExperts, counts: dict[str, Matrix], known: Supervision
+) -> ClassSpace:
+    known = known.completed()
+    if len(known.classes) > MOST_ROWS:
+        rows = choose_landmarks(known.is_labelled, np.random.default_rng(0), MOST_ROWS)
+        counts, known = {name: counts[name][rows] for name in experts.weights}, known[rows]
+    similarities = _similarities(experts, counts)
+    mean = similarities.mean(axis=0)
+    similarities -= mean
+    components = _components(similarities)
+    features = similarities @ components
+    spread, rotation = _discriminants(features, known, len(mean))
+    places, axes = features @ rotation, components @ rotation
+    centres = _class_means(places, known)
+    return ClassSpace(Linear(axes, -mean @ axes), spread, centres, *_regression(places, known))
+
+
+def _similarities(experts: KernelExperts, counts: dict[str, Matrix]) -> np.ndarray:
+    first, *rest = (
+        np.float32(weight) * experts.kernels[name](counts[name])
+        for name, weight in experts.weights.items()
+    )
+    return sum(rest, first)
+
+
+def _components(similarities: np.ndarray) -> np.ndarray:
+    """(n_landmarks, n_components) turns similarities into the kernel's principal components."""
+    n_items, n_landmarks = similarities.shape
+    squares, vectors = linalg.eigh(similarities.T @ similarities, driver="evd", overwrite_a=True)
+    values = np.sqrt(squares.clip(1e-6 * squares[-1] + 1e-9) * n_landmarks / n_items)
+    return (vectors / np.sqrt(values))[:, -MOST_COMPONENTS:]
+
+
+def _class_means(table: np.ndarray, known: Supervision) -> np.ndarray:
+    """(n_classes, n_columns), passing over NaN; 0 where there is nothing else."""
+    members = np.nan_to_num(known.class_targets).T
+    return members @ np.nan_to_num(table) / np.maximum(members @ ~np.isnan(table), 1)
+
+
+def _from_own_class(table: np.ndarray, known: Supervision) -> np.ndarray:
+    """Each row less its class's mean. One of no known class stays as it is."""
+    means = _class_means(table, known)
+    return table - np.pad(means, [(0, 1), (0, 0)])[known.classes]
+
+
+def _discriminants(
+    features: np.ndarray, known: Supervision, n_landmarks: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The spread of class centres along each axis, the widest first, and the axes."""
+    total, means = np.diag(features.var(axis=0)), _class_means(features, known)
+    residuals = _from_own_class(features, known)[known.classes >= 0]
+    within = (residuals.T @ residuals + FEW_ITEMS * total) / (len(residuals) + FEW_ITEMS)
+    within[np.diag_indices_from(within)] += 1 / n_landmarks
+    between = means.T @ means / (len(means) + FEW_CLASSES) + UNEXPLORED * total
+    spread, axes = linalg.eigh(between, within, overwrite_a=True, overwrite_b=True)
+    return spread[::-1][:MOST_AXES].clip(1e-6), axes[:, ::-1][:, :MOST_AXES].copy()
+
+
+def _regression(places: np.ndarray, known: Supervision) -> tuple[np.ndarray, ...]:
+    """All that `ClassSpace.expected` needs, from differences between classes and within them."""
+    values = known.attributes
+    means = np.nansum(values, axis=0) / np.maximum((~np.isnan(values)).sum(axis=0), 1)
+    between = _class_means(values - means, known)
+    within = np.nan_to_num(_from_own_class(values - means, known))
+    products = between.T @ between + ITEM_SAY * within.T @ within
+    crossed = between.T @ _class_means(places, known)
+    crossed += ITEM_SAY * within.T @ _from_own_class(places, known)
+    n_rows = known.n_classes + ITEM_SAY * within.any(axis=1).sum()
+    return means, products, crossed, PENALTY * np.diag(products) / max(n_rows, 1)
