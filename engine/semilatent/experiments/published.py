@@ -55,13 +55,14 @@ def concatenated(counts: Iterable[Matrix]) -> Matrix:
     return joined([rescaled(part, float(length)) for part in parts])[0]
 
 
-def profile(named: np.ndarray, latent: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """The user-defined and the latent part side by side, with equal variance among `rows`.
+def profile(posteriors: np.ndarray, latent: list[np.ndarray], rows: np.ndarray) -> np.ndarray:
+    """Detectors' posteriors, and the square roots of each modality's latent shares.
 
-    The paper does not say how posteriors and topic counts are brought to one scale.
+    The paper does not say how the two are brought to one scale. Here each part's variance among
+    `rows` is its number of attributes.
     """
-    parts = [part for part in (named, latent) if part.size]
-    return np.hstack([part / (np.sqrt(part[rows].var(axis=0).sum()) + 1e-9) for part in parts])
+    parts = [(posteriors, posteriors.shape[1]), (np.sqrt(np.hstack(latent)), latent[0].shape[1])]
+    return np.hstack([t * np.sqrt(n / (t[rows].var(axis=0).sum() + 1e-9)) for t, n in parts])
 
 
 def semi_latent_zero_shot(

@@ -104,7 +104,7 @@ class Machines:
 def detect(
     kernel: np.ndarray, rows: np.ndarray, attributes: np.ndarray, folds: np.ndarray
 ) -> np.ndarray:
-    """(n_items, n_attributes) posteriors of detectors that learn from `rows`: out of fold there.
+    """(n_items, n_attributes) posteriors of detectors that learn from `rows`.
 
     C has the best AUC within the folds, and Platt's sigmoids are fitted to the held-out scores.
     """
@@ -114,7 +114,6 @@ def detect(
         for scores in machines.held_out(folds, COSTS, step)
     ]
     cost = COSTS[int(np.argmax(areas))]
-    scores = machines.scores(cost)
-    [scores[rows]] = machines.held_out(folds, (cost,))
-    sigmoids = Blend.fit({"svm": scores[rows]}, attributes, {"svm": 1.0}, exclusive=False)
-    return sigmoids({"svm": scores}).astype(np.float32)
+    [held_out] = machines.held_out(folds, (cost,))
+    sigmoids = Blend.fit({"svm": held_out}, attributes, {"svm": 1.0}, exclusive=False)
+    return sigmoids({"svm": machines.scores(cost)}).astype(np.float32)

@@ -6,7 +6,9 @@ from typing import Any
 
 from semilatent.progress import Progress
 from semilatent.storage.collection import Collection
+from semilatent.storage.experiment import ExperimentSettings
 from semilatent.storage.run import RUNS, Run, Settings
+from semilatent.workflows.experimenting import experiment
 from semilatent.workflows.importing import import_source
 from semilatent.workflows.importing_again import collected_warnings
 from semilatent.workflows.jobs import SPARE, Job, Jobs
@@ -59,6 +61,12 @@ def _worth(jobs: Jobs, job: Job, progress: Progress) -> Result:
     return {}
 
 
+def _experiment(jobs: Jobs, job: Job, progress: Progress) -> Result:
+    name, settings = job.arguments["name"], ExperimentSettings(**job.arguments["settings"])
+    experiment(name, jobs.workspace / job.collection, settings, progress)
+    return {"message": f"The experiment {name} is done."}
+
+
 KINDS: dict[str, Callable[[Jobs, Job, Progress], Result]] = {
     "import": _import,
     "train": _train,
@@ -66,4 +74,5 @@ KINDS: dict[str, Callable[[Jobs, Job, Progress], Result]] = {
     "sample": _sample,
     "previews": _previews,
     "worth": _worth,
+    "experiment": _experiment,
 }
