@@ -24,8 +24,21 @@ def imported(folder, name="planted", counts=PLANTED.counts, drop=(), **columns):
 
 def captions():
     """A word for each attribute that an item has, and one for its class."""
-    words = "apple river stone cloud tiger piano glass wheel bread horse chair flame".split()
-    kinds = "forest harbour desert castle market garden".split()
+    words = [
+        "apple",
+        "river",
+        "stone",
+        "cloud",
+        "tiger",
+        "piano",
+        "glass",
+        "wheel",
+        "bread",
+        "horse",
+        "chair",
+        "flame",
+    ]
+    kinds = ["forest", "harbour", "desert", "castle", "market", "garden"]
     return [
         " ".join([kinds[kind], *np.compress(own, words)])
         for kind, own in zip(PLANTED.classes, PLANTED.attributes, strict=True)

@@ -95,8 +95,7 @@ def _experiment(
         "All experiments",
         type="tertiary",
         icon=":material/arrow_back:",
-        on_click=st.query_params.pop,
-        args=["experiment", None],
+        on_click=lambda: st.query_params.pop("experiment", None),
     )
     draw("about", section(f"{protocol.title} ({protocol.source})", protocol.purpose))
     left, right = st.columns([3, 1], gap="medium")

@@ -68,7 +68,7 @@ def experiment(
         return print_json({"experiments": list(map(listing, results)), "skipped": reasons})
     for reason in skipped.values():
         print(plain(reason), file=sys.stderr)
-    return _print_results(results)
+    return print_results(results)
 
 
 def _sizes(listed: str | None) -> list[int] | None:
@@ -78,7 +78,7 @@ def _sizes(listed: str | None) -> list[int] | None:
         raise SemilatentError(f"--sizes takes whole numbers with commas, not {listed!r}.") from None
 
 
-def _print_results(results: "list[ExperimentResult]") -> None:
+def print_results(results: "list[ExperimentResult]") -> None:
     from semilatent.workflows.experiment_files import caption
 
     for result in results:
