@@ -50,7 +50,11 @@ _NAME = re.compile(r'[^.\s<>:"/\\|?*\x00-\x1f][^<>:"/\\|?*\x00-\x1f]{0,79}')
 
 
 def import_form(workspace: Workspace, current: Collection | None = None) -> None:
-    source, suggestion = _source(workspace)
+    try:
+        source, suggestion = _source(workspace)
+    except SemilatentError as error:
+        frame.problem(error)
+        return
     known = last_source(current) if current else None
     if source is None:
         if current and known:

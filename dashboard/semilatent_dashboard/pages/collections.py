@@ -91,7 +91,7 @@ def _card(workspace: Workspace, name: str, is_chosen: bool) -> Block:
         collection = workspace.collection(name)
     except SemilatentError:
         return box(
-            "card",
+            "card" + ".chosen" * is_chosen,
             text(name, "name"),
             text("It cannot be opened.", "problem"),
             action={"collection": name},

@@ -12,9 +12,10 @@ import pandas as pd
 from scipy import sparse
 
 from semilatent.errors import SemilatentError
+from semilatent.storage.files import reading
 from semilatent.storage.label_commit import finish_import
 from semilatent.storage.label_ledger import Ledger, read_ledger, write_ledger
-from semilatent.storage.label_log import read_log, write_log
+from semilatent.storage.label_log import LOG, read_log, write_log
 from semilatent.storage.labels import Labels, LabelState, corrections
 from semilatent.storage.manifest import (
     KEY_COLUMNS,
@@ -51,7 +52,13 @@ class Collection:
         if not (self.path / MANIFEST).is_file():
             if (self.path / UNFINISHED).exists():
                 raise SemilatentError(f"The import into {path} has not finished: run it again.")
+            if (self.path / LOG).exists():
+                raise SemilatentError(f"{path} is damaged: its {MANIFEST} is missing.")
             raise SemilatentError(f"{path} is not a collection: import a source to make one.")
+        with reading(self.path):
+            self._open()
+
+    def _open(self) -> None:
         self.manifest = Manifest.read(self.path)
         self.modalities = self.manifest.modalities
         self.skipped = [{"id": one["id"], "reason": one["reason"]} for one in self.manifest.skipped]
@@ -71,7 +78,11 @@ class Collection:
 
     def _check_files(self) -> None:
         with read_log(self.path) as log:
+            log.check()
             log.position()
+        for name, one in self.modalities.items():
+            if one.codebook not in self._words or one.origin not in KEY_COLUMNS:
+                raise SemilatentError(f"{self.path / MANIFEST} is damaged: {name!r} has no words.")
         for shards in (self._media, *self._words.values()):
             for file in shards.paths:
                 if not file.is_file():

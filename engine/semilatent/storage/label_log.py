@@ -102,6 +102,11 @@ class LabelLog:
         """The number of the last batch, and 0 before the first."""
         return self._connection.execute("SELECT max(position) FROM batches").fetchone()[0] or 0
 
+    def check(self) -> None:
+        """Damaged pages could otherwise hide rows without an error."""
+        if (found := self._connection.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+            raise sqlite3.DatabaseError(found)
+
     def _batches(self, condition: str, *values: int) -> Iterator[Batch]:
         query = f"SELECT {', '.join(Batch._fields)} FROM batches WHERE {condition}"
         return map(Batch._make, self._connection.execute(query, values))

@@ -13,6 +13,7 @@ from semilatent.storage.files import read_json, write_json
 WORK, SPARE = "work", "spare"
 LANES = (WORK, SPARE)  # Each runs one job at a time. The spare lane gives way to the other.
 _KEPT = 20  # Finished jobs
+_FULL = "The disk is full, or cannot be written to. Make room, and start it again."
 
 
 @dataclass(frozen=True)
@@ -49,8 +50,11 @@ class Jobs:
         for path in sorted(self.folder.glob(f"{lane}/[!.]*.json")):
             with suppress(OSError, SemilatentError, TypeError):
                 job = Job(**read_json(path))
-                dropped = job.state == "waiting" and self.is_cancelled(job)
-                found.append(replace(job, state="cancelled") if dropped else job)
+                if job.state == "waiting" and self.is_cancelled(job):
+                    job = replace(job, state="cancelled")
+                elif job.is_active and self._path(job, "full").exists():
+                    job = replace(job, state="failed", reason=_FULL)
+                found.append(job)
         return found
 
     def active(self, lane: str = WORK) -> list[Job]:
@@ -67,12 +71,23 @@ class Jobs:
             if same and not self.is_cancelled(job):
                 return job
         name = f"{time.time_ns():020}-{uuid.uuid4().hex[:6]}"
-        return self.save(Job(name, kind, title, collection, arguments, lane))
+        try:
+            return self.save(Job(name, kind, title, collection, arguments, lane))
+        except OSError as error:
+            raise SemilatentError(_FULL) from error
 
     def save(self, job: Job, **changes: Any) -> Job:
         job = replace(job, **changes)
         write_json(self._path(job, "json"), asdict(job))
         return job
+
+    def end(self, job: Job, **changes: Any) -> Job:
+        """Save how a job ended. Where that does not fit on the disk, an empty file still does."""
+        try:
+            return self.save(job, **changes)
+        except OSError:
+            self._path(job, "full").touch()
+            return replace(job, state="failed", reason=_FULL)
 
     def cancel(self, job: Job) -> None:
         """A running job stops when it next reports its progress."""
@@ -83,14 +98,14 @@ class Jobs:
 
     def dismiss(self, job: Job) -> None:
         """Forget a job that is not running."""
-        for suffix in ("json", "cancel"):
+        for suffix in ("json", "cancel", "full"):
             self._path(job, suffix).unlink(missing_ok=True)
 
     def fail_running(self, lane: str, reason: str, process: int | None = None) -> None:
         """Record that the lane's worker has died: any worker, or the one with this process id."""
         for job in self.all(lane):
             if job.state == "running" and process in (None, job.process):
-                self.save(job, state="failed", reason=reason)
+                self.end(job, state="failed", reason=reason)
 
     def _path(self, job: Job, suffix: str) -> Path:
         return self.folder / job.lane / f"{job.id}.{suffix}"

@@ -50,17 +50,19 @@ def run_job(jobs: Jobs, job: Job) -> Job:
     """Do one job in this process, and store how it ended."""
     from semilatent.workflows.job_kinds import KINDS
 
-    job = jobs.save(job, state="running", stage="Starting", process=os.getpid())
     try:
+        job = jobs.save(job, state="running", stage="Starting", process=os.getpid())
         result = KINDS[job.kind](jobs, job, Reporter(jobs, job))
     except CancelledError:
-        return jobs.save(job, state="cancelled")
-    except SemilatentError as error:
-        return jobs.save(job, state="failed", reason=str(error))
+        return jobs.end(job, state="cancelled")
+    except (SemilatentError, OSError) as error:
+        return jobs.end(job, state="failed", reason=str(error))
+    except MemoryError:
+        return jobs.end(job, state="failed", reason="There is not enough memory for this job.")
     except Exception as error:
         logging.getLogger(__name__).exception("%s failed", job.title)
-        return jobs.save(job, state="failed", reason=f"{type(error).__name__}: {error}")
-    return jobs.save(job, state="done", result=result)
+        return jobs.end(job, state="failed", reason=f"{type(error).__name__}: {error}")
+    return jobs.end(job, state="done", result=result)
 
 
 def _serve(jobs: Jobs, lane: str) -> None:

@@ -15,11 +15,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from semilatent.errors import SemilatentError
 from semilatent.storage import limits
+from semilatent.storage.files import DAMAGE, cause_of
 from semilatent.storage.names import fold, keyword, unescape_formula
+from semilatent.storage.sources.workbooks import read_sheets
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls")
 JSON_SUFFIXES = (".jsonl", ".ndjson")
@@ -110,7 +111,7 @@ def read_cells(path: Path, required: Collection[str]) -> Table:
     limits.check(f"bytes in {path.name}", path.stat().st_size, limits.TABLE_BYTES)
     suffix = path.suffix.lower()
     if suffix in WORKBOOK_SUFFIXES:
-        readings = _sheets(path)
+        readings = list(map(_sheet_rows, read_sheets(path)))
     elif suffix in JSON_SUFFIXES:
         readings = [_records(path)]
     elif suffix == ".parquet":
@@ -170,24 +171,7 @@ def _delimited(path: Path, text: str, separator: str) -> Iterator[Row]:
         ) from error
 
 
-def _sheets(path: Path) -> list[Iterator[Row]]:
-    try:
-        with CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes())) as workbook:
-            sheets = [
-                workbook.get_sheet_by_name(name, load_merged_cells=True)
-                for name in workbook.sheet_names
-            ]
-    except CalamineError as error:
-        raise SemilatentError(f"{path.name} cannot be read as a workbook: {error}.") from error
-    return list(map(_sheet_rows, sheets))
-
-
-def _sheet_rows(sheet: CalamineSheet) -> Iterator[Row]:
-    """A cell that is merged over several rows holds for each of them."""
-    grid = sheet.to_python(skip_empty_area=False)
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges:
-        for row in grid[top + 1 : bottom + 1]:
-            row[left : left + 1] = grid[top][left : left + 1]
+def _sheet_rows(grid: list[list[Any]]) -> Iterator[Row]:
     return enumerate(([_as_text(cell) for cell in row] for row in grid), 1)
 
 
@@ -198,14 +182,17 @@ def _parquet_rows(path: Path) -> Iterator[Row]:
             limits.check(f"rows in {path.name}", n_rows, limits.ITEMS)
             limits.check(f"cells in {path.name}", n_rows * n_columns, limits.TABLE_CELLS)
             table = file.read()
-    except (pa.ArrowException, OSError) as error:
-        cause = " ".join(str(error).split())
-        raise SemilatentError(f"{path.name} cannot be read as Parquet: {cause}") from error
-    names = table.column_names
-    columns = (
-        [_json_text(name, cell if cell == cell else None) for cell in cells.to_pylist()]  # NaN
-        for name, cells in zip(names, table.columns, strict=True)
-    )
+        names = table.column_names
+        columns = [
+            [_json_text(name, cell if cell == cell else None) for cell in cells.to_pylist()]  # NaN
+            for name, cells in zip(names, table.columns, strict=True)
+        ]
+    except SemilatentError:
+        raise
+    except (pa.ArrowException, *DAMAGE) as error:
+        raise SemilatentError(
+            f"{path.name} cannot be read as Parquet: {cause_of(error)}"
+        ) from error
     yield 0, names
     yield from enumerate(map(list, zip(*columns, strict=True)), 1)
 
@@ -288,14 +275,17 @@ def _table(path: Path, header: Row, rows: Iterator[Row]) -> Table:
     while not names[-1]:
         names.pop()
     numbers, grid = _grid(path, rows, len(names))
-    columns, places = {}, dict[str, int]()
+    columns, places = dict[str, np.ndarray](), dict[str, int]()
     for place, name in enumerate(names, 1):
-        if name and (first := places.setdefault(fold(name), place)) != place:
-            raise SemilatentError(
-                f"{path.name}, row {header[0]}: columns {first} and {place} are both named "
-                f"{name!r}. Rename or remove one."
-            )
         cells = mapped(grid[:, place - 1], _clean)
+        if name and (first := places.setdefault(fold(name), place)) != place:
+            name, earlier = names[first - 1], columns[names[first - 1]]
+            if (differ := (cells != earlier) & (cells != "") & (earlier != "")).any():
+                raise SemilatentError(
+                    f"{path.name}: columns {first} and {place} are both named {name!r}, and "
+                    f"differ in row {numbers[differ.argmax()]}. Rename or remove one."
+                )
+            cells = np.where(cells == "", earlier, cells)
         if name or cells.any():
             columns[name or f"column {place}"] = cells
     return Table(path, columns, numbers)

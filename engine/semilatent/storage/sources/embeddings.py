@@ -15,6 +15,7 @@ import pyarrow.parquet as pq
 from semilatent.errors import SemilatentError
 from semilatent.features.modalities import sense_of
 from semilatent.storage import limits
+from semilatent.storage.files import DAMAGE, cause_of
 from semilatent.storage.names import keyword, tidy
 from semilatent.storage.sources.histograms import opened_arrays, whole
 from semilatent.storage.sources.source import ColumnReading, Source
@@ -70,14 +71,7 @@ def _id_name(path: Path, names: Iterable[str]) -> str:
 def _read_npz(path: Path) -> tuple[list[str], dict[str, np.ndarray]]:
     with opened_arrays(path) as stored:
         id_name = _id_name(path, stored.files)
-        try:
-            ids = whole(stored, id_name).ravel().astype(str).tolist()
-        except SemilatentError:
-            raise
-        except ValueError as error:
-            raise SemilatentError(
-                f"{path.name}: {id_name!r} holds Python objects. Save it as np.array(ids, str)."
-            ) from error
+        ids = whole(stored, id_name).ravel().astype(str).tolist()
         arrays = {name: whole(stored, name) for name in stored.files if name != id_name}
     return ids, {name: array for name, array in arrays.items() if array.ndim > 1}
 
@@ -95,8 +89,12 @@ def _read_parquet(path: Path) -> tuple[list[str], dict[str, np.ndarray]]:
         columns = dict(zip(table.column_names, table.columns, strict=True))
         del columns[id_name]
         lists = {n: _from_lists(path, n, c) for n, c in columns.items() if _holds_vectors(c.type)}
-    except pa.ArrowException as error:
-        raise SemilatentError(f"{path.name} cannot be read as Parquet: {error}") from error
+    except (SemilatentError, FileNotFoundError):
+        raise
+    except (pa.ArrowException, *DAMAGE) as error:
+        raise SemilatentError(
+            f"{path.name} cannot be read as Parquet: {cause_of(error)}"
+        ) from error
     numbers = [
         column.to_numpy() for column in columns.values() if pa.types.is_floating(column.type)
     ]

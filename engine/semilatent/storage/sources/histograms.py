@@ -28,7 +28,7 @@ def opened_arrays(path: Path) -> Iterator[Any]:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
             limits.check(f"bytes in {path.name}", _n_bytes(arrays), limits.HISTOGRAM_BYTES)
             yield arrays
-    except SemilatentError:
+    except (SemilatentError, FileNotFoundError):
         raise
     except DAMAGE as error:
         raise SemilatentError(
@@ -52,14 +52,19 @@ def _shape(arrays: Any, name: str) -> tuple[int, ...]:
     with arrays.zip.open(f"{name}.npy") as member:
         shape, _, dtype = _header(member)
     n_bytes = math.prod(shape) * max(1, dtype.itemsize)
-    if n_bytes > arrays.zip.getinfo(f"{name}.npy").file_size and not dtype.hasobject:
-        raise ValueError(f"{name!r} is cut short")
+    if dtype.hasobject:
+        raise ValueError(f"{name!r} holds Python objects. Save text as np.array(ids, str).")
+    if n_bytes > arrays.zip.getinfo(f"{name}.npy").file_size:
+        raise ValueError(f"{name!r} is cut short.")
     return shape
 
 
 def whole(arrays: Any, name: str) -> np.ndarray:
     limits.check(f"numbers in {name!r}", math.prod(_shape(arrays, name)), limits.NUMBERS_AT_ONCE)
-    return arrays[name]
+    array = arrays[name]
+    if array.dtype.kind == "U":  # NumPy takes any number for a character.
+        array.astype(array.dtype.newbyteorder("<")).tobytes().decode("utf-32-le")
+    return array
 
 
 def _blocks(arrays: Any, name: str) -> Iterator[np.ndarray]:
@@ -125,7 +130,7 @@ def _rows_by_id(path: Path, stored_ids: np.ndarray, ids: pd.Series) -> np.ndarra
 
 
 def _load(path: Path, key: str, rows: np.ndarray | None) -> sparse.csr_array:
-    with opened_arrays(path) as arrays:
+    with opened_arrays(path) as arrays, np.errstate(over="ignore"):
         if key in arrays:
             counts = from_blocks(path, key, _blocks(arrays, key))
         elif key:

@@ -11,12 +11,18 @@ from semilatent.storage.sources.cells import Table, mapped
 _SECONDS = re.compile(r"\+?((?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?) ?s?")
 _TIMECODE = re.compile(r"(?:(\d{1,4}):(?=[0-5]?\d:))?(\d{1,6}):([0-5]?\d(?:\.\d+)?)")
 _MAYBE_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
+_GROUPED = re.compile(  # 1 200, 1,200.5 or 1.200,5: each can be read in one way only
+    r"\d{1,3}(?:([ '])\d{3}(?:[.,]\d+)?|([.,])\d{3}(?!\2)[.,]\d+)"
+)
 _NOT_GIVEN = ("", "na", "n/a", "nan", "null")
 
 
 def parse_time(cell: str) -> float:
     """Seconds. NaN for a blank, and infinity for what is no time."""
-    text = keyword(cell).replace(",", ".")
+    text = keyword(cell)
+    if grouped := _GROUPED.fullmatch(text):
+        text = text.replace(grouped[1] or grouped[2], "")
+    text = text.replace(",", ".")
     if text in _NOT_GIVEN:
         return math.nan
     if match := _SECONDS.fullmatch(text):
@@ -53,7 +59,7 @@ def _refuse_unclear_commas(table: Table) -> None:
         cell
         for name in ("start", "end")
         for cell in table.cells(name)
-        if "," in cell and ":" not in cell
+        if "," in cell and ":" not in cell and "." not in cell.partition(",")[2]
     }
     if with_comma and all(map(_MAYBE_THOUSANDS.fullmatch, with_comma)):
         for name in ("start", "end"):
