@@ -1,3 +1,4 @@
+import errno
 import io
 import os
 import signal
@@ -55,7 +56,7 @@ def test_a_killed_job_fails_with_its_reason_and_the_next_one_runs(jobs, source):
             assert "killed" in wait_for(jobs, job, lambda found: found.state == "failed").reason
         again = jobs.submit("import", "Importing", "c", source=str(source))
         again = wait_for(jobs, again, lambda found: not found.is_active)
-    assert again.result == {"message": "Imported: 60 items."}
+    assert again.result == {"message": "Imported: 60 items.", "warnings": []}
     assert "closed" in wait_for(jobs, stale, lambda found: found.state == "failed").reason
     with pytest.raises(ProcessLookupError):
         os.kill(again.process, 0)
@@ -77,6 +78,16 @@ def test_failures_carry_their_reasons(jobs, monkeypatch):
     assert "not a collection" in run_job(jobs, jobs.submit("train", "Training", "c")).reason
     monkeypatch.setitem(job_kinds.KINDS, "faulty", lambda *_: 1 / 0)
     assert "ZeroDivisionError" in run_job(jobs, jobs.submit("faulty", "Dividing", "c")).reason
+
+
+def test_a_job_fails_with_its_reason_even_if_nothing_can_be_written(jobs, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    job = jobs.submit("train", "Training", "c")
+    monkeypatch.setattr("semilatent.workflows.jobs.write_json", refuse)
+    assert [run_job(jobs, job)] == jobs.all() and "disk is full" in jobs.all()[0].reason
+    assert jobs.active() == []
 
 
 def test_time_left_follows_the_stage_s_own_pace(jobs, monkeypatch):
