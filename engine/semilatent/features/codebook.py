@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 from scipy import sparse
@@ -26,6 +26,7 @@ _PASSES = (0.3, 0.3, 0.3, 0.5, 1.0, 1.0)  # The share of the sample that each pa
 _DESCRIPTORS_PER_WORD = 12  # With fewer in the sample, the vocabulary shrinks.
 _CHUNK = 8192  # Rows per task.
 _BLOCK = 256  # Rows whose scores stay in the cache.
+_STORED = "mean", "projection", "centres"
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,14 @@ class _Quantiser:
     projection: np.ndarray
     centres: np.ndarray
 
+    @cached_property
+    def _weights(self) -> np.ndarray:
+        return _score_weights(self.centres)
+
     def __call__(self, vectors: np.ndarray) -> np.ndarray:
-        return _nearest(self.centres, (vectors.astype(np.float32) - self.mean) @ self.projection)
+        points = vectors[:, : len(self.mean)].astype(np.float32) @ self.projection
+        points -= self.mean @ self.projection
+        return _nearest(self._weights, points)
 
 
 @dataclass(frozen=True)
@@ -90,21 +97,22 @@ class Codebook:
         """All that `from_arrays` needs."""
         arrays = {"modality": np.array(self.modality), "recipe": np.array(self.recipe)}
         for number, quantiser in enumerate(self._quantisers):
-            arrays |= {f"{name}_{number}": array for name, array in vars(quantiser).items()}
+            arrays |= {f"{name}_{number}": getattr(quantiser, name) for name in _STORED}
         return arrays
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Codebook":
         quantisers = tuple(
-            _Quantiser(*(arrays[f"{name}_{number}"] for name in ("mean", "projection", "centres")))
+            _Quantiser(*(arrays[f"{name}_{number}"] for name in _STORED))
             for number in range(sum(name.startswith("centres_") for name in arrays))
         )
         return cls(str(arrays["modality"]), int(arrays["recipe"]), quantisers)
 
 
 def _fit_family(sample: np.ndarray, family: Family, rng: np.random.Generator) -> _Quantiser:
-    points = sample.astype(np.float32) if len(sample) else np.zeros((1, sample.shape[1]), "f4")
-    mean = points.mean(axis=0, dtype=np.float64).astype(np.float32)
+    used = np.flatnonzero(sample.any(axis=0)).max(initial=0) + 1  # Short families are padded.
+    points = sample[:, :used].astype(np.float32) if len(sample) else np.zeros((1, 1), "f4")
+    mean = np.full(len(points), 1 / len(points), np.float32) @ points
     points -= mean
     variances, axes = np.linalg.eigh((points.T @ points).astype(np.float64) / len(points))
     variances, axes = variances[::-1][: family.n_components], axes[:, ::-1]
@@ -116,23 +124,30 @@ def _fit_family(sample: np.ndarray, family: Family, rng: np.random.Generator) ->
 
 def _k_means(points: np.ndarray, n_centres: int, rng: np.random.Generator) -> np.ndarray:
     """Lloyd's passes from distinct random points. Centres that win no point are dropped."""
-    shuffled = rng.permutation(points)
+    shuffled = points.take(rng.permutation(len(points)), axis=0)
     candidates = shuffled[: 20 * n_centres]
-    distinct = np.unique(candidates.round(2), axis=0, return_index=True)[1]
+    fingerprints = candidates.round(2).astype(np.float64) * rng.random(points.shape[1])
+    distinct = np.unique(fingerprints.sum(axis=1), return_index=True)[1]
     centres = candidates[np.sort(distinct)[:n_centres]]
     for share in _PASSES:
         used = shuffled[: max(len(candidates), round(share * len(points)))]
         chunks = np.split(used, range(_CHUNK, len(used), _CHUNK))
-        nearest = np.concatenate(run_all(partial(_nearest, centres), chunks))
+        nearest = np.concatenate(run_all(partial(_nearest, _score_weights(centres)), chunks))
         members = sparse.csr_array((np.ones(len(used), "f4"), (nearest, np.arange(len(used)))))
         sizes = np.bincount(nearest)
         centres = ((members @ used)[sizes > 0] / sizes[sizes > 0, None]).astype(np.float32)
     return centres
 
 
-def _nearest(centres: np.ndarray, points: np.ndarray) -> np.ndarray:
+def _score_weights(centres: np.ndarray) -> np.ndarray:
     """The closest centre maximises point · centre − |centre|² / 2: one matrix product."""
-    weights = np.vstack([centres.T, -0.5 * (centres**2).sum(axis=1)])
+    return np.ascontiguousarray(np.vstack([centres.T, -0.5 * (centres**2).sum(axis=1)]))
+
+
+def _nearest(weights: np.ndarray, points: np.ndarray) -> np.ndarray:
     padded = np.hstack([points, np.ones((len(points), 1), np.float32)])
-    blocks = range(0, len(points), _BLOCK)
-    return np.concatenate([(padded[i : i + _BLOCK] @ weights).argmax(axis=1) for i in blocks])
+    scores, found = np.empty((_BLOCK, weights.shape[1]), np.float32), np.empty(len(points), np.intp)
+    for first in range(0, len(points), _BLOCK):
+        block = padded[first : first + _BLOCK]
+        np.matmul(block, weights, out=scores[: len(block)]).argmax(1, found[first:][:_BLOCK])
+    return found

@@ -1,22 +1,25 @@
-"""Gradients and flow as a direction and a length, for histograms with eight bins."""
+"""The directions of gradients and flow, for histograms with eight bins.
 
-import cv2
-import numba
+Neither function branches, so that loops over them run on vector instructions.
+"""
+
 import numpy as np
 
-
-def polar(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """(degrees from the x axis, length) of float32 vectors, in the shape of `x`."""
-    rows = len(x), -1
-    lengths, angles = cv2.cartToPolar(x.reshape(rows), y.reshape(rows), angleInDegrees=True)
-    return angles.reshape(x.shape), lengths.reshape(x.shape)
+from semilatent.features.compiled import compiled
 
 
-@numba.njit(nogil=True, cache=True, fastmath=True, inline="always")
-def vote(bins: np.ndarray, first: int, degrees: float, weight: float) -> None:
-    """Share `weight` between the two nearest of the eight bins that start at `first`."""
-    position = degrees * np.float32(1 / 45)
-    lower = np.int32(position)
-    upper_part = weight * (position - np.float32(lower))
-    bins[np.uint32(first + (lower & 7))] += weight - upper_part
-    bins[np.uint32(first + ((lower + 1) & 7))] += upper_part
+@compiled
+def eighths(x: np.float32, y: np.float32) -> np.float32:
+    """The angle from the x axis, from 0 to 8, to within a quarter of a degree."""
+    ratio = min(abs(x), abs(y)) / (max(abs(x), abs(y)) + np.float32(1e-20))
+    angle = ratio + np.float32(0.3476) * ratio * (np.float32(1) - ratio)
+    angle = np.float32(2) - angle if abs(y) > abs(x) else angle
+    angle = np.float32(4) - angle if x < np.float32(0) else angle
+    return np.float32(8) - angle if y < np.float32(0) else angle
+
+
+@compiled
+def share_of(direction: np.float32, angle: np.float32) -> np.float32:
+    """How much of a vote goes to one bin: each is shared between the two nearest."""
+    apart = abs(angle - direction)
+    return max(np.float32(0), max(np.float32(1) - apart, apart - np.float32(7)))

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils.extmath import randomized_svd
 
 from semilatent.parallel import run_all, serial_blas
 
@@ -29,6 +28,8 @@ class EmbeddingWords:
     @classmethod
     def fit(cls, vectors: np.ndarray) -> "EmbeddingWords":
         """From the first `_SAMPLE_SIZE` vectors, so give them in a random order."""
+        from sklearn.utils.extmath import randomized_svd  # It would slow every import's start.
+
         sample = vectors[:_SAMPLE_SIZE].astype(np.float64)
         mean, n_axes = sample.mean(axis=0), min(_N_COMPONENTS, *sample.shape)
         with serial_blas():

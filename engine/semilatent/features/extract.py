@@ -246,9 +246,11 @@ def _read_window(
     scale = math.sqrt(stip.FRAME_PIXELS / math.prod(reader.size))
     width, height = (max(16, round(side * scale / 4) * 4) for side in reader.size)
     stills, frames = [], []
-    for index, time in enumerate(times):
+    shown = dict(enumerate(times)) if with_motion else {n: times[n] for n in sorted(chosen)}
+    for index, frame in zip(shown, reader.frames_at(list(shown.values())), strict=True):
         if with_motion:
-            frames.append(reader.pixels(reader.frame_at(time), (width, height), "gray"))
+            frames.append(reader.pixels(frame, (width, height), "gray"))
         if index in chosen:
-            stills.append((time, reader.picture_at(time, _PICTURE_SIDE)))
+            size = fit_within(*reader.size, _PICTURE_SIDE)
+            stills.append((times[index], reader.pixels(frame, size, "rgb24")))
     return stills, frames

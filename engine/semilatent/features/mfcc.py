@@ -19,6 +19,7 @@ RECIPE = Recipe(
 
 RATE = 22050
 _WINDOW, _HOP, _BANDS = 512, 256, 48
+_RHYTHM_STEP = 8  # Frames. Rhythm changes too slowly to be measured at each moment.
 _AUDIBLE = 6  # Decibels above the floor.
 _FLOOR = 1e-9  # Band power of the quietest sound that counts: 90 dB below full scale.
 
@@ -33,7 +34,7 @@ def _mel_filters() -> np.ndarray:
 
 def log_mel(sound: np.ndarray) -> np.ndarray:
     """(frames, bands) decibels above the floor. Frame i is centred on sample i × hop."""
-    finite = np.nan_to_num(sound).clip(-1e5, 1e5)
+    finite = np.where(np.isnan(sound), 0, sound).clip(-1e5, 1e5)
     padded = np.pad(finite - finite.sum() / max(1, len(finite)), _WINDOW // 2)  # No DC offset.
     taper = (np.hanning(_WINDOW) * 4 / _WINDOW).astype(np.float32)
     spectrum = fft.rfft(sliding_window_view(padded, _WINDOW)[::_HOP] * taper)
@@ -50,16 +51,17 @@ def describe(levels: np.ndarray, limit: int) -> Descriptors:
     moments = audible[((np.arange(n_moments) + 0.5) * len(audible) / n_moments).astype(int)]
     cepstra = fft.dct(levels, norm="ortho")[:, :24]
     registers = levels.reshape(len(levels), 6, -1).mean(axis=2)
-    rhythm = _modulation(cepstra, moments, 128, [1, 2, 4, 8, 14, 22, 32, 48])
+    beats, nearest = np.unique(moments // _RHYTHM_STEP * _RHYTHM_STEP, return_inverse=True)
+    rhythm = _modulation(cepstra, beats, 128, [1, 2, 4, 8, 14, 22, 32, 48])
+    rhythm = np.log(np.add.reduceat(rhythm, [0, 1, 3, 6, 12], axis=1) + 1)
+    flutter = _modulation(registers, moments, 32, [1, 2, 3, 5, 8, 12])
     families = [
         cepstra[moments, :13],  # The timbre.
         cepstra[moments, :13] - cepstra[:, :13].mean(axis=0),  # The same, against its surroundings.
         _context(cepstra[:, :6], moments, 9),  # Its course over 0.1 s,
         fft.dct(_context(cepstra[:, :6], moments, 33), norm="ortho")[..., 1:10],  # and over 0.4 s.
-        np.log(
-            _modulation(registers, moments, 32, [1, 2, 3, 5, 8, 12]) + 0.02
-        ),  # Flutter, by pitch.
-        np.log(np.add.reduceat(rhythm, [0, 1, 3, 6, 12], axis=1) + 1),  # Rhythm over 1.5 s.
+        np.log(flutter + 0.02),  # By pitch.
+        rhythm[nearest],  # Over 1.5 s.
     ]
     places = np.zeros((n_moments, 4), np.float32)
     places[:, 3] = moments * (_HOP / RATE)
@@ -68,9 +70,10 @@ def describe(levels: np.ndarray, limit: int) -> Descriptors:
 
 def _context(tracks: np.ndarray, moments: np.ndarray, length: int) -> np.ndarray:
     """(moments, tracks, length): the frames around each moment, less their mean."""
-    padded = np.pad(tracks, ((length // 2, length // 2), (0, 0)), "reflect")
-    around = sliding_window_view(padded, length, axis=0)[moments]
-    return around - around.mean(axis=2, keepdims=True)
+    padded = np.pad(tracks.T.copy(), ((0, 0), (length // 2, length // 2)), "reflect")
+    around = sliding_window_view(padded, length, axis=1).swapaxes(0, 1)[moments]
+    around -= (around @ np.full(length, 1 / length, np.float32))[..., None]
+    return around
 
 
 def _modulation(
@@ -78,4 +81,6 @@ def _modulation(
 ) -> np.ndarray:
     """(moments, tracks, bands): the power with which each track swings, by rate of swing."""
     spectrum = fft.rfft(_context(tracks, moments, length) * np.hanning(length).astype(np.float32))
-    return np.add.reduceat(spectrum.real**2 + spectrum.imag**2, edges, axis=2) / length
+    bands = np.searchsorted(edges, np.arange(spectrum.shape[2]), "right") - 1
+    sums = (bands.repeat(2)[:, None] == np.arange(len(edges))) / np.float32(length)
+    return np.square(np.ascontiguousarray(spectrum).view(np.float32)) @ sums

@@ -3,25 +3,24 @@
 from functools import lru_cache
 
 import cv2
-import numba
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
+from semilatent.features.compiled import compiled
 from semilatent.features.descriptors import (
     Descriptors,
     Family,
     Recipe,
     grid_places,
     grid_shape,
-    in_families,
     joined,
 )
-from semilatent.features.directions import polar, vote
+from semilatent.features.directions import eighths, share_of
 
 RECIPE = Recipe(1, (Family(1200, 48, 0.3),))
 
 _GRIDS = (44, 30, 20, 13)  # Cells across a square picture. A patch is 4 × 4 cells.
 _CELL = 6  # Pixels.
+_BLUR = cv2.getGaussianKernel(3, 0.6, cv2.CV_32F)
 _FLAT = 0.5  # Gradient, in grey levels per pixel, below which a patch fades to "plain".
 _HEIGHT_RANGE = 128  # The last entry is the height in the frame, which tells sky from water.
 
@@ -36,52 +35,62 @@ def describe(picture: np.ndarray, limit: int) -> Descriptors:
     rng = np.random.default_rng(int(grey.sum()))
     parts = []
     for rows, columns in shapes:
-        cells = _orientation_cells(grey, rows, columns)
+        grey = cv2.resize(grey, (columns * _CELL, rows * _CELL))  # Each scale from the last.
         places = grid_places(rows, columns, 4)
         kept = np.flatnonzero(rng.random(len(places)) < share)
-        height = (places[kept, 1:2] * _HEIGHT_RANGE).astype(np.uint8)
-        vectors = np.hstack([_root_sift(cells, kept), height])
-        parts.append(in_families([vectors], places[kept], np.uint8))
+        vectors = np.zeros((len(kept), 130), np.uint8)
+        _root_sift(np.sqrt(_orientation_cells(grey)).reshape(rows, -1), kept, vectors)
+        vectors[:, -1] = places[kept, 1] * _HEIGHT_RANGE
+        parts.append(Descriptors(vectors, places[kept]))
     return joined(parts)
 
 
-def _orientation_cells(grey: np.ndarray, rows: int, columns: int) -> np.ndarray:
+def _orientation_cells(grey: np.ndarray) -> np.ndarray:
     """(rows, columns, 8): the mean length of the gradient in each cell, by direction."""
-    size = columns * _CELL, rows * _CELL
-    method = cv2.INTER_AREA if 3 * size[0] < 2 * grey.shape[1] else cv2.INTER_LINEAR
-    scaled = cv2.resize(grey, size, interpolation=method).astype(np.float32)
-    smooth = cv2.GaussianBlur(scaled, (5, 5), 0.6)
-    across, down = (cv2.Sobel(smooth, -1, x, 1 - x, ksize=1) for x in (1, 0))
-    bands = np.zeros((rows + 2, size[0] * 8), np.float32)
-    _vote_into_bands(*polar(across, down), bands)
-    return _column_weights(columns) @ bands[1:-1].reshape(rows, -1, 8)
+    rows, width = len(grey) // _CELL, grey.shape[1]
+    smooth = cv2.sepFilter2D(grey, cv2.CV_32F, _BLUR, _BLUR)
+    bands = np.zeros((rows + 2, 8, width), np.float32)
+    padded = cv2.copyMakeBorder(smooth, 1, 1, 1, 1, cv2.BORDER_REFLECT_101)
+    _vote_into_bands(padded, bands, np.empty((2, width), np.float32))
+    return (bands[1:-1].reshape(-1, width) @ _column_weights(width)).reshape(rows, 8, -1).mT.copy()
 
 
 @lru_cache(32)
-def _column_weights(columns: int) -> np.ndarray:
-    """(columns, pixels): triangles that share each pixel between the cells on either side."""
-    offsets = (np.arange(columns * _CELL) + 0.5) / _CELL - 0.5 - np.arange(columns)[:, None]
+def _column_weights(width: int) -> np.ndarray:
+    """(pixels, columns): triangles that share each pixel between the cells on either side."""
+    offsets = (np.arange(width)[:, None] + 0.5) / _CELL - 0.5 - np.arange(width // _CELL)
     return ((1 - np.abs(offsets)).clip(0) / (2 * _CELL**2)).astype(np.float32)
 
 
-@numba.njit(nogil=True, cache=True, fastmath=True)
-def _vote_into_bands(angles: np.ndarray, lengths: np.ndarray, bands: np.ndarray) -> None:
+@compiled
+def _vote_into_bands(padded: np.ndarray, bands: np.ndarray, line: np.ndarray) -> None:
     """Share each pixel's vote linearly between the rows of cells above and below it."""
-    line = np.empty(bands.shape[1], np.float32)
-    for y in range(angles.shape[0]):
-        line[:] = 0
-        for x in range(angles.shape[1]):
-            vote(line, x * 8, angles[y, x], lengths[y, x])
+    width = bands.shape[2]
+    for y in range(len(padded) - 2):
+        for x in range(width):
+            across = padded[y + 1, x + 2] - padded[y + 1, x]
+            down = padded[y + 2, x + 1] - padded[y, x + 1]
+            line[0, x], line[1, x] = eighths(across, down), np.sqrt(across * across + down * down)
         position = (y + 0.5) / _CELL + 0.5
-        above, share = int(position), np.float32(position - int(position))
-        for entry in range(len(line)):
-            bands[above, entry] += line[entry] * (np.float32(1) - share)
-            bands[above + 1, entry] += line[entry] * share
+        above, lower = int(position), np.float32(position - int(position))
+        for direction in range(8):
+            for x in range(width):
+                vote = line[1, x] * share_of(np.float32(direction), line[0, x])
+                bands[above, direction, x] += vote - vote * lower
+                bands[above + 1, direction, x] += vote * lower
 
 
-def _root_sift(cells: np.ndarray, patches: np.ndarray) -> np.ndarray:
-    """(n, 128) uint8 for the numbered patches, with length 255 unless the patch is flat."""
-    windows = sliding_window_view(np.sqrt(cells).reshape(len(cells), -1), (4, 32))[:, ::8]
-    roots = windows[np.divmod(patches, windows.shape[1])].reshape(-1, 128)
-    roots *= 255 / np.sqrt(np.einsum("ij,ij->i", roots, roots) + 16 * _FLAT)[:, None]
-    return roots.astype(np.uint8)
+@compiled
+def _root_sift(roots: np.ndarray, patches: np.ndarray, vectors: np.ndarray) -> None:
+    """Fill in 128 entries for each numbered patch, with length 255 unless the patch is flat."""
+    n_across = roots.shape[1] // 8 - 3
+    for index in range(len(patches)):
+        top, left = patches[index] // n_across, np.uint32(patches[index] % n_across * 8)
+        square = np.float32(16 * _FLAT)
+        for row in range(4):
+            for entry in range(32):
+                square += roots[top + row, left + entry] ** 2
+        scale = np.float32(255) / np.sqrt(square)
+        for row in range(4):
+            for entry in range(32):
+                vectors[index, 1 + 32 * row + entry] = roots[top + row, left + entry] * scale

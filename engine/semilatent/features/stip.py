@@ -6,13 +6,12 @@ leaves unchanged. All but the flow are mirrored in the frame's right half, so th
 the same words from either side.
 """
 
-import cv2
-import numba
 import numpy as np
 
 from semilatent.features import harris3d
+from semilatent.features.compiled import compiled
 from semilatent.features.descriptors import Descriptors, Family, Recipe, in_families, joined
-from semilatent.features.directions import polar, vote
+from semilatent.features.directions import eighths
 
 RECIPE = Recipe(1, (Family(400, 32, 0.5),) * 4)
 
@@ -36,8 +35,7 @@ def describe(frames: np.ndarray, limit: int) -> Descriptors:
     """At most `limit` descriptors of (time, height, width) uint8 frames; none if nothing moves."""
     if len(frames) < 2:
         return joined([])
-    fine = frames.astype(np.float32)
-    octaves = fine, np.stack([cv2.pyrDown(frame) for frame in fine])
+    octaves = frames, harris3d.halved(frames)
     n_points = limit / len(RECIPE.families)
     return joined(
         _describe_octave(volume, int(n_points * share))
@@ -65,30 +63,40 @@ def _describe_octave(volume: np.ndarray, n_points: int) -> Descriptors:
 
 def _slopes(volume: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Differences across two steps in x and y, and 0 at the edges."""
-    across, down = np.zeros_like(volume), np.zeros_like(volume)
-    np.subtract(volume[:, :, 2:], volume[:, :, :-2], out=across[:, :, 1:-1])
-    np.subtract(volume[:, 2:], volume[:, :-2], out=down[:, 1:-1])
+    across, down = np.empty((2, *volume.shape), np.float32)
+    for slope, step in (across, 1), (down, volume.shape[2]):
+        flat = volume.ravel()
+        np.subtract(flat[2 * step :], flat[: -2 * step], out=slope.ravel()[step:-step])
+    across[:, :, [0, -1]] = down[:, [0, -1]] = 0
     return across, down
 
 
 def _histograms(x: np.ndarray, y: np.ndarray, knee: float, points: np.ndarray) -> np.ndarray:
     """(points, 2 halves, 3 rows, 3 columns, bins) uint8: roots of a field's shares of votes."""
-    angles, weights = polar(x, y)
-    weights /= weights + knee
+    angles, weights = np.empty((2, *x.shape), np.float32)
+    _polar(x.ravel(), y.ravel(), np.float32(knee), angles.ravel(), weights.ravel())
     votes = np.zeros((len(points), 2, 3, 3, _BINS), np.float32)
     _collect_votes(angles, weights, np.ascontiguousarray(points), votes.reshape(-1, 18 * _BINS))
     votes *= 255**2 / votes.sum(axis=(1, 2, 3, 4), keepdims=True)
     return np.sqrt(votes).astype(np.uint8)
 
 
-@numba.njit(nogil=True, cache=True, fastmath=True)
+@compiled
+def _polar(
+    x: np.ndarray, y: np.ndarray, knee: np.float32, angles: np.ndarray, weights: np.ndarray
+) -> None:
+    for i in range(len(x)):
+        length = np.sqrt(x[i] * x[i] + y[i] * y[i])
+        angles[i], weights[i] = eighths(x[i], y[i]), length / (length + knee)
+
+
+@compiled
 def _collect_votes(
     angles: np.ndarray, weights: np.ndarray, points: np.ndarray, votes: np.ndarray
 ) -> None:
     """Every other row and column of a patch votes, in turn from frame to frame."""
     n_frames, height, width = angles.shape
     for index in range(len(points)):
-        bins = votes[index]
         for step in range(2 * _HALF_LENGTH):
             t = min(max(points[index, 0] + step - _HALF_LENGTH, 0), n_frames - 1)
             corner = step % 2 - 3 * _CELL // 2
@@ -97,6 +105,8 @@ def _collect_votes(
                 for across in range(0, 3 * _CELL, 2):
                     x = np.uint32(min(max(points[index, 2] + corner + across, 0), width - 1))
                     cell = (step // _HALF_LENGTH * 3 + down // _CELL) * 3 + across // _CELL
-                    weight = weights[t, y, x]
-                    vote(bins, cell * _BINS, angles[t, y, x], weight)
-                    bins[cell * _BINS + 8] += np.float32(_NONE_WEIGHT) * (np.float32(1) - weight)
+                    first, weight, lower = cell * _BINS, weights[t, y, x], np.int32(angles[t, y, x])
+                    upper_part = weight * (angles[t, y, x] - np.float32(lower))
+                    votes[index, np.uint32(first + (lower & 7))] += weight - upper_part
+                    votes[index, np.uint32(first + ((lower + 1) & 7))] += upper_part
+                    votes[index, first + 8] += np.float32(_NONE_WEIGHT) * (np.float32(1) - weight)

@@ -27,16 +27,23 @@ _UNKNOWN = "The file is not a video, image or sound in a known format, or it is 
 _NEEDS_HEIF = "HEIC photos need one more package: pip install pillow-heif"
 
 
-def open_container(path: Path) -> InputContainer:
-    """The opened file, for the caller to close."""
+def open_container(path: Path, is_known: bool = False) -> InputContainer:
+    """The opened file, for the caller to close.
+
+    FFmpeg decodes some frames to describe each stream. With `is_known` it leaves that out where
+    the header says enough to decode them later.
+    """
     if not path.is_file():
         raise UnreadableMediaError("The file does not exist.")
     if path.stat().st_size == 0:
         raise UnreadableMediaError("The file is empty.")
     options = {"format_whitelist": _DEMUXERS, "protocol_whitelist": "file"}
     try:
+        with path.open("rb") as file:
+            if is_known and file.read(8)[4:] == b"ftyp":
+                options |= {"codec_whitelist": "none"}
         container = av.open(str(path.absolute()), container_options=options)
-    except av.FFmpegError as error:
+    except (av.FFmpegError, PermissionError) as error:
         reason = _NEEDS_HEIF if path.suffix.lower() in (".heic", ".heif") else _UNKNOWN
         denied = error.errno == errno.EACCES
         raise UnreadableMediaError(_NO_PERMISSION if denied else reason) from error

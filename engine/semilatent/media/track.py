@@ -19,8 +19,10 @@ Kind = TypeVar("Kind", av.VideoStream, av.AudioStream)
 class Track(Generic[Kind]):
     """Holds the file open until the end of its `with` block. One thread uses it at a time."""
 
-    def __init__(self, path: Path, choose: Callable[[InputContainer], Kind | None]) -> None:
-        self._path = path
+    def __init__(
+        self, path: Path, choose: Callable[[InputContainer], Kind | None], threads: int = 1
+    ) -> None:
+        self._path, self._threads = path, threads
         self._choose: Callable[[InputContainer], Kind | None] = choose
         self._open()
 
@@ -38,12 +40,12 @@ class Track(Generic[Kind]):
             raise UnreadableMediaError(f"The file is damaged ({error.strerror}).") from error
 
     def _open(self) -> None:
-        self._container = open_container(self._path)
+        self._container = open_container(self._path, is_known=True)
         stream = self._choose(self._container)
         if stream is None:
             self._container.close()
             raise UnreadableMediaError("The file has no picture or sound that can be decoded.")
-        stream.codec_context.thread_count = 1
+        stream.codec_context.thread_count, stream.codec_context.thread_type = self._threads, "AUTO"
         for other in self._container.streams:
             if other.index != stream.index:
                 other.discard = Discard.all
@@ -71,12 +73,15 @@ class Track(Generic[Kind]):
         self._untouched = False
         return self._decode(0.0)
 
+    def _packets(self) -> Iterator[av.Packet]:
+        return packets(self._container, self._stream)
+
     def _decode(self, time: float | None) -> Iterator[tuple[float, Any]]:
         """A frame with no timestamp follows the one before. Damaged packets are passed over."""
         tick = float(self._stream.time_base)
         # AVI stores no display times, and those guessed for it come out of order.
         by_decoding_time = self._container.format.name == "avi" and self._stream.type == "video"
-        for packet in packets(self._container, self._stream):
+        for packet in self._packets():
             try:
                 frames = self._stream.decode(packet)
             except av.FFmpegError:

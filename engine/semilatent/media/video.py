@@ -1,6 +1,10 @@
 """The frames of a video that are on show at given times, upright and scaled."""
 
-from collections.abc import Iterator
+import math
+from bisect import bisect_left
+from collections import deque
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 
 import av
@@ -14,6 +18,7 @@ from semilatent.media.track import Track
 
 _SEEK_BEYOND = 2.0  # Seconds ahead from which a seek may be quicker than decoding on.
 _ROUNDING = 0.002  # Some formats keep time in whole milliseconds.
+_INDEXED = "mov", "matroska"  # Formats with one whole frame in each packet, and its exact time
 
 Timed = tuple[float, av.VideoFrame]
 
@@ -24,8 +29,9 @@ class VideoReader(Track[av.VideoStream]):
     `size` is the (width, height) at which it is displayed.
     """
 
-    def __init__(self, path: Path) -> None:
-        super().__init__(path, picture_stream)
+    def __init__(self, path: Path, threads: int = 1) -> None:
+        super().__init__(path, picture_stream, threads)
+        self._wanted: list[float] = []
         self._scalers: dict[tuple[int, int, str], VideoReformatter] = {}
         self._frames = self._frames_from(0)
         first = next(self._frames, None)
@@ -34,21 +40,45 @@ class VideoReader(Track[av.VideoStream]):
             raise UnreadableMediaError("No frame of the video can be decoded.")
         self._first_time, self._seek_beyond = first[0], _SEEK_BEYOND
         self._shown: Timed = first
-        self._next = next(self._frames, None)
         self._on_side, self._mirrored = _orientation(first[1])
-        aspect = float(self._stream.sample_aspect_ratio or 1)
-        width, height = max(1, round(first[1].width * aspect)), first[1].height
+        aspect = self._stream.sample_aspect_ratio or self._stream.codec_context.sample_aspect_ratio
+        width, height = max(1, round(first[1].width * (aspect or 1))), first[1].height
         self.size: tuple[int, int] = (height, width) if self._on_side else (width, height)
+
+    @cached_property
+    def _next(self) -> Timed | None:
+        return next(self._frames, None)
+
+    def frames_at(self, times: Sequence[float]) -> Iterator[av.VideoFrame]:
+        """For each of these rising times, the frame that a player shows. Read them to the end."""
+        self._wanted = [max(time + _ROUNDING, self._first_time) for time in times]
+        for time in self._wanted:
+            is_far = self._next is not None and time > self._next[0] + self._seek_beyond
+            if is_far or time < self._shown[0]:
+                self._jump(time)
+            while self._next is not None and self._next[0] <= time:
+                self._shown, self._next = self._next, next(self._frames, None)
+            yield self._shown[1]
 
     def frame_at(self, time: float) -> av.VideoFrame:
         """The frame that a player shows at `time`: the last one that starts no later."""
-        time = max(time + _ROUNDING, self._first_time)
-        is_far = self._next is not None and time > self._next[0] + self._seek_beyond
-        if is_far or time < self._shown[0]:
-            self._jump(time)
-        while self._next is not None and self._next[0] <= time:
-            self._shown, self._next = self._next, next(self._frames, None)
-        return self._shown[1]
+        (frame,) = self.frames_at([time])
+        return frame
+
+    def _packets(self) -> Iterator[av.Packet]:
+        """Tell the decoder which frames it may leave out, if no other frame depends on them."""
+        decoder, tick = self._stream.codec_context, float(self._stream.time_base)
+        is_safe = decoder.name == "h264" and self._container.format.name.startswith(_INDEXED)
+        recent: deque[float] = deque(maxlen=16)
+        for packet in super()._packets():
+            if is_safe and packet.pts is not None:
+                start = packet.pts * tick - self._origin
+                end = min((time for time in recent if time > start), default=math.inf)
+                following = bisect_left(self._wanted, start)
+                is_unseen = following < len(self._wanted) and end <= self._wanted[following]
+                decoder.skip_frame = "NONREF" if is_unseen else "DEFAULT"
+                recent.append(start)
+            yield packet
 
     def remaining(self) -> Iterator[Timed]:
         """Every frame from the one on show to the last, with its time."""

@@ -4,9 +4,12 @@ The sample's descriptors wait on the disk until the codebooks exist, so nothing 
 """
 
 import json
+import math
+import mmap
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +17,6 @@ from semilatent.features.codebook import SAMPLE_SIZE, Codebook
 from semilatent.features.extract import Descriptors, Extraction, Span, estimate
 from semilatent.features.modalities import applies
 from semilatent.media.probe import MediaInfo
-from semilatent.storage.files import read_arrays, write_arrays
 from semilatent.workflows.encoding_media import Piece
 
 _SAMPLE_ITEMS = 300
@@ -35,57 +37,70 @@ def choose_sample(modality: str, training: Mapping[int, tuple[MediaInfo, Span]])
 
 
 class Spool:
-    """One file of descriptors for each piece."""
+    """One file for each piece: a line of JSON, and then its arrays, which are mapped when read."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
     def _path(self, key: int) -> Path:
-        return self._folder / f"{key}.npz"
+        return self._folder / f"{key}.spool"
 
     def holds(self, piece: Piece) -> bool:
-        path = self._path(piece.key)
-        return path.exists() and set(piece.modalities) <= set(read_arrays(path, "asked")["asked"])
+        """Files are not forced to the disk, so one that a power cut has shortened is made again."""
+        try:
+            return set(piece.modalities) <= set(self._load(piece.key)[0]["asked"])
+        except (FileNotFoundError, ValueError):
+            return False
 
     def write(self, piece: Piece, extraction: Extraction) -> None:
-        arrays = {
-            "asked": np.array(piece.modalities, str),
-            "found": np.array(list(extraction.descriptors), str),
-            "sizes": np.array([len(found) for found in extraction.descriptors.values()], int),
-            "info": np.array(json.dumps(asdict(extraction.info))),
-            "poster": np.frombuffer(extraction.poster, np.uint8),
-        }
+        arrays = {"poster": np.frombuffer(extraction.poster, np.uint8)}
         for name, found in extraction.descriptors.items():
-            arrays |= {f"{name}.vectors": found.vectors, f"{name}.places": found.places}
-            if found.pooled is not None:
-                arrays[f"{name}.pooled"] = found.pooled
-        write_arrays(self._path(piece.key), arrays)
+            arrays |= {f"{name}.{part}": a for part, a in vars(found).items() if a is not None}
+        header = {
+            "asked": piece.modalities,
+            "found": list(extraction.descriptors),
+            "info": asdict(extraction.info),
+            "arrays": {name: (array.dtype.str, array.shape) for name, array in arrays.items()},
+        }
+        self._folder.mkdir(parents=True, exist_ok=True)
+        with (temporary := self._path(piece.key).with_suffix(".part")).open("wb") as file:
+            file.write(json.dumps(header).encode() + b"\n")
+            file.writelines(np.ascontiguousarray(array).data for array in arrays.values())
+        temporary.replace(self._path(piece.key))
+
+    def _load(self, key: int) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        with self._path(key).open("rb") as file:
+            header, offset, stored = json.loads(file.readline()), file.tell(), {}
+            data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        for name, (dtype, shape) in header["arrays"].items():
+            stored[name] = np.frombuffer(data, dtype, math.prod(shape), offset).reshape(shape)
+            offset += stored[name].nbytes
+        return header, stored
 
     def read(self, key: int) -> Extraction:
-        stored = read_arrays(self._path(key))
+        header, stored = self._load(key)
         descriptors = {
             name: Descriptors(
-                stored[f"{name}.vectors"], stored[f"{name}.places"], stored.get(f"{name}.pooled")
+                stored[f"{name}.vectors"],
+                stored[f"{name}.places"].copy(),
+                stored[f"{name}.pooled"].copy() if f"{name}.pooled" in stored else None,
             )
-            for name in stored["found"].tolist()
+            for name in header["found"]
         }
-        info = MediaInfo(**json.loads(str(stored["info"])))
-        return Extraction(info, descriptors, stored["poster"].tobytes())
+        return Extraction(MediaInfo(**header["info"]), descriptors, stored["poster"].tobytes())
 
     def fit(self, modality: str, keys: Sequence[int]) -> Codebook | None:
         """Each item gives an equal share, as far as it can. None if none has the modality."""
-        sizes = {key: size for key in keys if (size := self._size(key, modality))}
+        sizes = {key: size for key in keys if (size := len(self._vectors(key, modality)))}
         if not sizes:
             return None
-        generator, name = np.random.default_rng(0), f"{modality}.vectors"
-        parts, wanted = [], SAMPLE_SIZE
+        generator, parts, wanted = np.random.default_rng(0), [], SAMPLE_SIZE
         for place, key in enumerate(sorted(sizes, key=sizes.__getitem__)):
             share = min(sizes[key], wanted // (len(sizes) - place))
             chosen = generator.choice(sizes[key], share, replace=False)
-            parts.append(read_arrays(self._path(key), name)[name][chosen])
+            parts.append(self._vectors(key, modality)[chosen])
             wanted -= share
         return Codebook.fit(modality, np.concatenate(parts))
 
-    def _size(self, key: int, modality: str) -> int:
-        stored = read_arrays(self._path(key), "found", "sizes")
-        return int(stored["sizes"][stored["found"] == modality].sum())
+    def _vectors(self, key: int, modality: str) -> np.ndarray:
+        return self._load(key)[1].get(f"{modality}.vectors", np.zeros(0))

@@ -8,7 +8,7 @@ import numpy as np
 from semilatent.errors import UnreadableMediaError
 from semilatent.features.codebook import Codebook
 from semilatent.media.probe import MediaInfo
-from semilatent.parallel import ordered_map
+from semilatent.parallel import ordered_map, worker_count
 from semilatent.progress import Progress
 from semilatent.storage.files import read_json, write_json
 from semilatent.storage.manifest import UNFINISHED, Modality, read_codebook, write_codebook
@@ -111,11 +111,14 @@ class MediaImport:
         if record.exists():
             return read_json(record)["versions"]
         spooled = self._fill_spool(modalities, {key for keys in samples.values() for key in keys})
-        versions = {}
-        for done, (name, keys) in enumerate(samples.items()):
-            self._progress("Learning the words", done, len(samples))
-            if codebook := self._spool.fit(name, [key for key in keys if key in spooled]):
+        kept = {name: [key for key in keys if key in spooled] for name, keys in samples.items()}
+        self._progress("Learning the words", 0, len(kept))
+        spread = ordered_map if len(kept) >= worker_count() else map  # Else each uses all cores.
+        versions, fitted = {}, spread(lambda name: self._spool.fit(name, kept[name]), kept)
+        for done, (name, codebook) in enumerate(zip(kept, fitted, strict=True), 1):
+            if codebook:
                 versions[name] = write_codebook(self._folder, name, codebook.arrays())
+            self._progress("Learning the words", done, len(kept))
         if versions:
             write_json(record, {"versions": versions})
         return versions
