@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 from semilatent.features import colour, harris3d, mfcc, sift, stip
-from semilatent.features.directions import polar
+from semilatent.features.directions import eighths
 from tests.media.makers import beep
 
 
@@ -24,11 +24,11 @@ def bouncing_square(turn=10, length=21):
     return frames
 
 
-def test_polar_agrees_with_the_arc_tangent():
-    x, y = np.random.default_rng(0).normal(size=(2, 10_000)).astype(np.float32)
-    angles, lengths = polar(x, y)
-    assert np.abs((angles - np.degrees(np.arctan2(y, x)) + 180) % 360 - 180).max() < 1 / 3
-    assert lengths == pytest.approx(np.hypot(x, y), rel=1e-4)
+def test_angles_agree_with_the_arc_tangent():
+    x, y = np.random.default_rng(0).normal(size=(2, 2000)).astype(np.float32)
+    angles = 45 * np.array(list(map(eighths, x, y)))
+    assert np.abs((angles - np.degrees(np.arctan2(y, x)) + 180) % 360 - 180).max() < 1 / 4
+    assert eighths(np.float32(0), np.float32(0)) == 0
 
 
 def test_dense_sift_matches_opencvs_at_the_same_places():
@@ -87,7 +87,8 @@ def test_the_strongest_interest_point_is_where_motion_turns():
 
 def test_a_mirrored_action_differs_only_in_its_flow():
     frames = bouncing_square()
-    frames[:, :38] //= 2  # No ties between the square's corners.
+    frames[:, :38] //= 2  # No ties between the square's corners,
+    frames = np.delete(frames, 11, axis=0)  # or between the way there and the way back.
     one, other = (stip.describe(clip, 8) for clip in (frames, frames[..., ::-1]))
     assert one.places[:, 0] == pytest.approx(1 - other.places[:, 0])
     likeness = np.corrcoef(one.vectors[:, 1:], other.vectors[:, 1:]).diagonal(4)

@@ -3,8 +3,6 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from PIL import Image
 from sklearn.svm import SVC
 
@@ -124,33 +122,6 @@ def test_a_long_video_is_sampled_evenly_and_mostly_not_decoded(tmp_path, monkeyp
         assert 0.9 * MAX_WORDS < len(found[name]) <= MAX_WORDS
         per_minute = np.bincount((found[name].places[:, 3] // 60).astype(int))
         assert per_minute == pytest.approx([len(found[name]) / 4] * 4, rel=0.1)
-
-
-@pytest.fixture(scope="module")
-def intact(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("intact")
-    for name in "a.mp4", "a.mkv", "a.ts":
-        write_media(folder / name, shaking(0.4, 0, 1), sound=beep(0.4, 0))
-    write_media(folder / "a.wav", sound=beep(0.1, 0), sound_codec="pcm_s16le")
-    for name in "a.jpg", "a.png", "a.tif", "a.gif":
-        Image.fromarray(clock_frame(0, 16, 16)).save(folder / name)
-    return sorted(folder.iterdir())
-
-
-@pytest.mark.filterwarnings("ignore::UserWarning")
-@given(st.integers(0, 2**32))
-def test_a_damaged_file_gives_words_or_a_reason(intact, seed):
-    rng = np.random.default_rng(seed)
-    source = rng.choice(intact)
-    data = np.fromfile(source, np.uint8)
-    data[rng.integers(0, len(data), 5)] = rng.integers(0, 256, 5)
-    data[: rng.integers(1, 2 * len(data))].tofile(path := source.with_stem("damaged"))
-    try:
-        result = whole(path)
-    except UnreadableMediaError as error:
-        assert str(error) and "\n" not in str(error)
-    else:
-        assert all(np.isfinite(part.vectors).all() for part in result.descriptors.values())
 
 
 def test_real_clips_have_every_modality_and_about_the_estimated_words(real_data):

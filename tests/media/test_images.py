@@ -76,3 +76,19 @@ def test_large_pictures_shrink_and_small_ones_stay(tmp_path):
     Image.new("RGB", (1, 1)).save(tmp_path / "b.png")
     assert read(tmp_path / "a.jpg").shape == (32, 96, 3)
     assert read(tmp_path / "b.png").shape == (1, 1, 3)
+
+
+@pytest.mark.parametrize("bits", [8, 10])
+def test_a_tiled_heic_photo_is_whole_and_upright(tmp_path, bits):
+    heif = pytest.importorskip("pillow_heif", reason="the heic extra is not installed")
+    upright = clock_frame(10, 640, 384)
+    stored = np.rot90(upright) if bits == 8 else np.rot90(upright).astype(np.uint16) * 257
+    (exif := Image.Exif())[0x0112] = 6
+    photo = heif.from_bytes("RGB" if bits == 8 else "RGB;16", (384, 640), stored.tobytes())
+    photo.save(path := tmp_path / "IMG_1.HEIC", exif=exif.tobytes(), tile_size=256)
+    assert b"grid" in path.read_bytes()
+    assert probe(path) == MediaInfo("image", 0, 640, 384, False, False)
+    assert np.abs(pictures_at(path, [0], 640)[0].astype(int) - upright).mean() < 3
+    path.write_bytes(path.read_bytes()[:-200])
+    with pytest.raises(UnreadableMediaError, match="cut off"):
+        read(path)

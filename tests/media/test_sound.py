@@ -45,6 +45,16 @@ def test_a_beep_is_where_it_was_put(tmp_path, name, codec, rate, layout, playabl
         assert snippet[8800:10400].std() == pytest.approx(0.5 / np.sqrt(2), rel=0.1)
 
 
+def test_an_mp3_whose_bit_rate_varies_is_played_from_a_preview(tmp_path):
+    with av.open(tmp_path / "a.mp3", "w") as output:
+        stream = output.add_stream("libmp3lame", 48000, {"flags": "+qscale"}, layout="mono")
+        frame = av.AudioFrame.from_ndarray(beep(4, 3)[None], "fltp", "mono")
+        frame.sample_rate, frame.pts = 48000, 0
+        output.mux([*stream.encode(frame), *stream.encode(None)])
+    assert not probe(tmp_path / "a.mp3").playable
+    assert onset(sound_between(tmp_path / "a.mp3", 2.5, 4, 8000), 8000) == pytest.approx(0.5, 0.02)
+
+
 @pytest.mark.parametrize("channels", [1, 2, 3, 8, 16])
 def test_channels_are_averaged(tmp_path, channels):
     samples = np.random.default_rng(0).uniform(-0.9, 0.9, (16000, channels))

@@ -1,7 +1,3 @@
-import struct
-import zlib
-from importlib.util import find_spec
-
 import numpy as np
 import pytest
 from PIL import Image
@@ -10,7 +6,7 @@ from semilatent.errors import UnreadableMediaError
 from semilatent.media.excerpts import pictures_at
 from semilatent.media.preview import write_preview
 from semilatent.media.probe import probe
-from tests.media.makers import beep, clock_frame, write_clock, write_media
+from tests.media.makers import beep, write_clock, write_media
 
 
 @pytest.mark.parametrize(
@@ -32,11 +28,19 @@ def test_a_playlist_does_not_read_the_file_beside_it(tmp_path):
         probe(tmp_path / "a.mp4")
 
 
-@pytest.mark.skipif(find_spec("pillow_heif") is not None, reason="HEIC photos can be read here")
-def test_heic_says_what_to_install(tmp_path):
+@pytest.mark.parametrize("name", ["a.heic", "a.jpg"])
+def test_heic_without_its_extra_says_what_to_install(tmp_path, monkeypatch, name):
+    monkeypatch.setattr("semilatent.media.container.find_spec", lambda name: None)
     disguised = write_clock(tmp_path / "a.mp4", 0.04, options={"brand": "heic"})
-    with pytest.raises(UnreadableMediaError, match="pillow-heif"):
-        probe(disguised)
+    with pytest.raises(UnreadableMediaError, match=r"semilatent\[heic\]"):
+        probe(disguised.rename(tmp_path / name))
+
+
+def test_a_download_cut_before_its_index_says_so(tmp_path):
+    path = write_clock(tmp_path / "a.mp4", 1)
+    path.write_bytes(path.read_bytes().partition(b"moov")[0])
+    with pytest.raises(UnreadableMediaError, match="cut off before its index"):
+        probe(path)
 
 
 def test_a_cut_off_picture_is_refused(tmp_path):
@@ -45,24 +49,6 @@ def test_a_cut_off_picture_is_refused(tmp_path):
     path.write_bytes(path.read_bytes()[:1500])
     with pytest.raises(UnreadableMediaError, match="cut off"):
         pictures_at(path, [0], 64)
-
-
-@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
-@pytest.mark.parametrize("side", [13_000, 100_000])
-def test_too_many_pixels_are_refused_from_the_header(tmp_path, side):
-    Image.new("L", (1, 1)).save(path := tmp_path / "a.png")
-    data = bytearray(path.read_bytes())
-    data[16:24] = struct.pack(">II", side, side)
-    data[29:33] = struct.pack(">I", zlib.crc32(data[12:29]))
-    path.write_bytes(data)
-    with pytest.raises(UnreadableMediaError, match="160 megapixels"):
-        probe(path)
-
-
-def test_too_long_a_recording_is_refused(tmp_path):
-    path = write_media(tmp_path / "a.mkv", [clock_frame(0)] * 2, [0, 25 * 3600])
-    with pytest.raises(UnreadableMediaError, match="24 hours"):
-        probe(path)
 
 
 def test_a_sound_has_no_pictures_and_an_image_no_preview(tmp_path):

@@ -19,6 +19,7 @@ from tests.media.makers import (
     write_clock,
     write_media,
 )
+from tests.media.twins import scene
 
 FORMATS = {
     "plain.mp4": {},
@@ -72,6 +73,21 @@ def test_seeking_finds_the_frame_that_plain_decoding_shows(clock):
                 (shown == frame).all()
                 for frame in frames[max(0, index - slack) : index + slack + 1]
             )
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_leaving_out_unseen_frames_changes_no_frame_that_is_seen(tmp_path, threads):
+    rng = np.random.default_rng(0)
+    times = np.cumsum(rng.choice([0.02, 0.04, 0.2], 150, p=[0.5, 0.4, 0.1]))
+    path = write_media(tmp_path / "a.mp4", scene(times / 4), times)
+    with VideoReader(path) as reader:
+        starts, frames = zip(*((t, f.to_ndarray()) for t, f in reader.remaining()), strict=True)
+    with VideoReader(path, threads) as reader:
+        for start in rng.uniform(0, 6, 12):
+            asked = (start + np.arange(12) / 12.5).tolist()
+            shown = np.searchsorted(starts, np.add(asked, 0.002), "right") - 1
+            found = [frame.to_ndarray() for frame in reader.frames_at(asked)]
+            assert np.array_equal(found, [frames[max(0, index)] for index in shown])
 
 
 def test_a_preview_plays_on_the_same_clock(clock, tmp_path):

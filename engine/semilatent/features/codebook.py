@@ -110,8 +110,9 @@ class Codebook:
 
 
 def _fit_family(sample: np.ndarray, family: Family, rng: np.random.Generator) -> _Quantiser:
-    used = np.flatnonzero(sample.any(axis=0)).max(initial=0) + 1  # Short families are padded.
-    points = sample[:, :used].astype(np.float32) if len(sample) else np.zeros((1, 1), "f4")
+    # The shorter families of a modality are padded with zeros.
+    used = np.flatnonzero(np.bitwise_or.reduce(sample.view(f"u{sample.itemsize}"))).max(initial=0)
+    points = sample[:, : used + 1].astype(np.float32) if len(sample) else np.zeros((1, 1), "f4")
     mean = np.full(len(points), 1 / len(points), np.float32) @ points
     points -= mean
     variances, axes = np.linalg.eigh((points.T @ points).astype(np.float64) / len(points))

@@ -23,7 +23,7 @@ _BLACK = 8  # A picture with nothing brighter has no colour.
 _HEIGHT_RANGE = 200  # The last entry is the height in the frame.
 
 
-def describe(picture: np.ndarray, limit: int) -> Descriptors:
+def describe(picture: np.ndarray, limit: int, seed: int = 0) -> Descriptors:
     """At most `limit` descriptors of an RGB picture; none if it is black."""
     if picture.max() < _BLACK:
         return joined([])
@@ -35,10 +35,10 @@ def describe(picture: np.ndarray, limit: int) -> Descriptors:
     fine = cv2.merge([_shrunk(layer, rows, columns) for layer in layers])
     grids = fine, _shrunk(fine, *grid_shape(picture, _GRIDS[1], _SIDE))
     places, entries = _patches(tuple(grid.shape[:2] for grid in grids))
-    kept = Descriptors(np.arange(len(places)), places).thinned(limit, int(small.sum()))
+    kept = Descriptors(np.arange(len(places)), places).thinned(limit, seed)
     coded = _coded(np.concatenate([grid.reshape(-1, 4) for grid in grids]))
     vectors = np.zeros((len(kept), 2 + entries.shape[1]), np.uint8)
-    vectors[:, 1:-1] = coded.take(entries[kept.vectors])
+    vectors[:, 1:-1] = coded.take(entries.take(kept.vectors, 0))
     vectors[:, -1] = kept.places[:, 1] * _HEIGHT_RANGE
     return Descriptors(vectors, kept.places.copy())
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -32,8 +33,8 @@ class Descriptors:
         """At most `limit` of them, in order. A regular stride would beat against the grid."""
         if len(self) <= limit:
             return self
-        kept = np.sort(np.random.default_rng(seed).choice(len(self), limit, replace=False))
-        return Descriptors(self.vectors[kept], self.places[kept], self.pooled)
+        kept = np.sort(np.random.default_rng(seed).random(len(self)).argpartition(limit)[:limit])
+        return Descriptors(self.vectors.take(kept, 0), self.places.take(kept, 0), self.pooled)
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,8 @@ def joined(parts: Iterable[Descriptors]) -> Descriptors:
     filled = [part for part in parts if len(part)]
     if not filled:
         return Descriptors(np.empty((0, 1), np.uint8), np.empty((0, 4), np.float32))
+    if len(filled) == 1:
+        return filled[0]
     return Descriptors(
         np.concatenate([part.vectors for part in filled]),
         np.concatenate([part.places for part in filled]),
@@ -75,16 +78,18 @@ def in_families(parts: Sequence[np.ndarray], places: np.ndarray, dtype: type) ->
     return Descriptors(vectors.reshape(-1, vectors.shape[2]), places.repeat(len(parts), axis=0))
 
 
+@lru_cache(64)
 def grid_places(rows: int, columns: int, side: int) -> np.ndarray:
     """(n, 4) places, row by row, of the squares of `side` cells in a frame of rows × columns."""
     places = np.zeros((rows - side + 1, columns - side + 1, 4), np.float32)
     places[..., 0] = (np.arange(places.shape[1]) + side / 2) / columns
     places[..., 1] = (np.arange(places.shape[0])[:, None] + side / 2) / rows
     places[..., 2] = side / min(rows, columns)
+    places.flags.writeable = False
     return places.reshape(-1, 4)
 
 
 def grid_shape(picture: np.ndarray, cells: float, at_least: int) -> tuple[int, int]:
     """(rows, columns) of a grid of near-square cells over the picture, about cells² in all."""
-    stretch = float(np.clip(np.sqrt(picture.shape[1] / picture.shape[0]), 1 / 4, 4))
+    stretch = min(max(math.sqrt(picture.shape[1] / picture.shape[0]), 1 / 4), 4)
     return max(at_least, round(cells / stretch)), max(at_least, round(cells * stretch))

@@ -31,12 +31,12 @@ MAX_WORDS = 12_000  # Per item and modality.
 
 _PICTURE_SIDE = 320
 _POSTER_SIDE = 256
-_STILLS: dict[str, Callable[[np.ndarray, int], Descriptors]] = {
+_STILLS: dict[str, Callable[[np.ndarray, int, int], Descriptors]] = {
     "sift": sift.describe,
     "colour": colour.describe,
 }
 _WORDS_PER_IMAGE = {"sift": 3000, "colour": 1200}
-_WORDS_PER_SECOND = {"sift": 600, "colour": 250, "stip": 560, "mfcc": 260}
+_WORDS_PER_SECOND = {"sift": 400, "colour": 200, "stip": 560, "mfcc": 260}
 _VIDEO_WINDOWS, _VIDEO_WINDOW = 24, 1.5  # A longer item is sampled in this many, of these seconds.
 _SOUND_WINDOWS, _SOUND_WINDOW = 30, 4.0
 
@@ -83,11 +83,15 @@ def described(outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
 
 
 def decode(
-    path: Path, spans: Sequence[Span], modalities: Collection[str], known: MediaInfo | None
+    path: Path,
+    spans: Sequence[Span],
+    modalities: Collection[str],
+    known: MediaInfo | None,
+    threads: int = 1,
 ) -> Iterator[Outcome]:
-    """`extract`, but for what `described` adds."""
+    """`extract`, but for what `described` adds. `threads` decode a video, with the same result."""
     with ExitStack() as stack:
-        info, video = stack.enter_context(probed(path, known))
+        info, video = stack.enter_context(probed(path, known, threads))
         wanted = _wanted(modalities, info)
         if info.kind == "image":
             yield from [_extract_image(path, info, wanted)] * len(spans)
@@ -156,7 +160,7 @@ def _extract_image(path: Path, info: MediaInfo, wanted: list[str]) -> Extraction
     picture = read_image(path, _PICTURE_SIDE)
     with serial_blas():
         classic = (name for name in wanted if name in _STILLS)
-        found = {name: _STILLS[name](picture, _WORDS_PER_IMAGE[name]) for name in classic}
+        found = {name: _STILLS[name](picture, _WORDS_PER_IMAGE[name], 0) for name in classic}
     stills = [(0.0, dino.prepared(picture))] if "dino" in wanted else []
     return _extraction(info, found, picture, stills)
 
@@ -225,7 +229,9 @@ def _watch(
             parts["stip"].append(_at(window[0], stip.describe(np.stack(frames), limits["stip"])))
         for time, picture in stills:
             for name in parts.keys() & _STILLS.keys():
-                parts[name].append(_at(time, _STILLS[name](picture, limits[name] // len(stills))))
+                # A still's number picks its patches, so a copy in another format has the same.
+                found = _STILLS[name](picture, limits[name] // len(stills), len(parts[name]))
+                parts[name].append(_at(time, found))
             centrality = 1 - abs((time - span[0]) / (span[1] - span[0]) - 0.5)
             if (merit := centrality * min(float(picture[::8, ::8].std()), 30)) > best:
                 poster, best = picture, merit

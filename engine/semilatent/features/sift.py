@@ -1,7 +1,5 @@
 """Shape and texture: upright RootSIFT on a dense grid, at several scales."""
 
-from functools import lru_cache
-
 import cv2
 import numpy as np
 
@@ -24,24 +22,28 @@ _BLUR = cv2.getGaussianKernel(3, 0.6, cv2.CV_32F)
 _FLAT = 0.5  # Gradient, in grey levels per pixel, below which a patch fades to "plain".
 _HEIGHT_RANGE = 128  # The last entry is the height in the frame, which tells sky from water.
 
+# (3, pixels): how the pixels across a cell are shared with the cells on its left and right.
+_OFFSETS = (np.arange(_CELL) + 0.5) / _CELL - 0.5 - np.arange(-1, 2)[:, None]
+_TRIANGLE = ((1 - np.abs(_OFFSETS)).clip(0) / (2 * _CELL**2)).astype(np.float32)
 
-def describe(picture: np.ndarray, limit: int) -> Descriptors:
+
+def describe(picture: np.ndarray, limit: int, seed: int = 0) -> Descriptors:
     """About `limit` descriptors of an RGB picture; none if it is one flat tone."""
     grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
     if np.ptp(grey) < 4:
         return joined([])
     shapes = [grid_shape(grey, cells, 4) for cells in _GRIDS]
     share = limit / sum((rows - 3) * (columns - 3) for rows, columns in shapes)
-    rng = np.random.default_rng(int(grey.sum()))
+    rng = np.random.default_rng(seed)
     parts = []
     for rows, columns in shapes:
         grey = cv2.resize(grey, (columns * _CELL, rows * _CELL))  # Each scale from the last.
-        places = grid_places(rows, columns, 4)
-        kept = np.flatnonzero(rng.random(len(places)) < share)
+        kept = np.flatnonzero(rng.random((rows - 3) * (columns - 3)) < share)
+        places = grid_places(rows, columns, 4).take(kept, 0)
         vectors = np.zeros((len(kept), 130), np.uint8)
         _root_sift(np.sqrt(_orientation_cells(grey)).reshape(rows, -1), kept, vectors)
-        vectors[:, -1] = places[kept, 1] * _HEIGHT_RANGE
-        parts.append(Descriptors(vectors, places[kept]))
+        vectors[:, -1] = places[:, 1] * _HEIGHT_RANGE
+        parts.append(Descriptors(vectors, places))
     return joined(parts)
 
 
@@ -52,14 +54,11 @@ def _orientation_cells(grey: np.ndarray) -> np.ndarray:
     bands = np.zeros((rows + 2, 8, width), np.float32)
     padded = cv2.copyMakeBorder(smooth, 1, 1, 1, 1, cv2.BORDER_REFLECT_101)
     _vote_into_bands(padded, bands, np.empty((2, width), np.float32))
-    return (bands[1:-1].reshape(-1, width) @ _column_weights(width)).reshape(rows, 8, -1).mT.copy()
-
-
-@lru_cache(32)
-def _column_weights(width: int) -> np.ndarray:
-    """(pixels, columns): triangles that share each pixel between the cells on either side."""
-    offsets = (np.arange(width)[:, None] + 0.5) / _CELL - 0.5 - np.arange(width // _CELL)
-    return ((1 - np.abs(offsets)).clip(0) / (2 * _CELL**2)).astype(np.float32)
+    left, own, right = (_TRIANGLE @ bands[1:-1].reshape(-1, _CELL).T).reshape(3, rows, 8, -1)
+    left[..., 0] = right[..., -1] = 0
+    own.ravel()[:-1] += left.ravel()[1:]
+    own.ravel()[1:] += right.ravel()[:-1]
+    return own.mT.copy()
 
 
 @compiled

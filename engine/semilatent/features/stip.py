@@ -22,6 +22,7 @@ _SHARES = (0.6, 0.4)  # Of the points, by octave of spatial scale.
 _CELL = 6  # Grid steps across each of a patch's 3 × 3 cells.
 _HALF_LENGTH = 3  # Frames in each of a patch's 2 halves.
 _BINS = 9  # Eight directions, and "none".
+_VOTERS = _HALF_LENGTH * (_CELL // 2) ** 2  # In a cell. What they do not cast goes to "none".
 _NONE_WEIGHT = 0.3
 
 # A vector of this length votes with half the weight of a very long one.
@@ -78,7 +79,7 @@ def _histograms(x: np.ndarray, y: np.ndarray, knee: float, points: np.ndarray) -
     votes = np.zeros((len(points), 2, 3, 3, _BINS), np.float32)
     _collect_votes(angles, weights, np.ascontiguousarray(points), votes.reshape(-1, 18 * _BINS))
     votes *= 255**2 / votes.sum(axis=(1, 2, 3, 4), keepdims=True)
-    return np.sqrt(votes).astype(np.uint8)
+    return np.sqrt(votes, votes).astype(np.uint8)
 
 
 @compiled
@@ -109,4 +110,8 @@ def _collect_votes(
                     upper_part = weight * (angles[t, y, x] - np.float32(lower))
                     votes[index, np.uint32(first + (lower & 7))] += weight - upper_part
                     votes[index, np.uint32(first + ((lower + 1) & 7))] += upper_part
-                    votes[index, first + 8] += np.float32(_NONE_WEIGHT) * (np.float32(1) - weight)
+        for first in range(0, votes.shape[1], _BINS):
+            cast = np.float32(0)
+            for direction in range(8):
+                cast += votes[index, first + direction]
+            votes[index, first + 8] = _NONE_WEIGHT * abs(_VOTERS - cast)

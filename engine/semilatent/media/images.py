@@ -1,18 +1,32 @@
 """Still pictures, read with Pillow as upright 8-bit RGB."""
 
 import io
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
 from semilatent.errors import UnreadableMediaError
 
-MAX_PIXELS = 160_000_000
-Image.MAX_IMAGE_PIXELS = MAX_PIXELS  # Pillow would warn about a phone's 108-megapixel photos.
+MAX_PIXELS = 260_000_000
+Image.MAX_IMAGE_PIXELS = MAX_PIXELS  # Pillow would warn about a phone's 200-megapixel photos.
 _FORMATS = ["JPEG", "PNG", "GIF", "WEBP", "BMP", "TIFF", "AVIF", "PPM", "JPEG2000"]
+_DAMAGE = OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, struct.error
+_NO_CACHE = ImageCms.Flags.NOCACHE  # So that threads can share a transform.
+_FINEST = 4096  # A longer side is thinned to this first, so that no copy is as large as the whole.
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
 with suppress(ImportError):
     import pillow_heif
@@ -28,7 +42,7 @@ def is_image(path: Path) -> bool:
             return True
     except (UnidentifiedImageError, FileNotFoundError, IsADirectoryError, PermissionError):
         return False
-    except (OSError, ValueError, Image.DecompressionBombError):
+    except (*_DAMAGE, Image.DecompressionBombError):
         return True  # Recognised, and `open_image` will say what is wrong with it.
 
 
@@ -45,8 +59,9 @@ def open_image(path: Path) -> Iterator[Image.Image]:
         raise
     except Image.DecompressionBombError as error:
         raise UnreadableMediaError(too_large) from error
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
-        raise UnreadableMediaError(f"The picture is damaged or cut off ({error}).") from error
+    except _DAMAGE as error:
+        cause = " ".join(str(error).split())
+        raise UnreadableMediaError(f"The picture is damaged or cut off ({cause}).") from error
 
 
 def orientation(image: Image.Image) -> int:
@@ -55,7 +70,9 @@ def orientation(image: Image.Image) -> int:
         return 1
     if image.format == "PNG" and "exif" not in image.info:  # Looking further would decode it.
         return 1
-    return image.getexif().get(ExifTags.Base.Orientation, 1)
+    with suppress(*_DAMAGE):  # Broken EXIF does no harm to the picture.
+        return image.getexif().get(ExifTags.Base.Orientation, 1)
+    return 1
 
 
 def fit_within(width: float, height: float, max_side: int) -> tuple[int, int]:
@@ -65,19 +82,38 @@ def fit_within(width: float, height: float, max_side: int) -> tuple[int, int]:
 
 
 def read_image(path: Path, max_side: int) -> np.ndarray:
-    """(height, width, 3) uint8. Transparent parts are white; of an animation, the first frame."""
+    """(height, width, 3) uint8 sRGB. Transparency is white; of an animation, the first frame."""
     with open_image(path) as image:
+        turn, profile = _TURNS.get(orientation(image)), image.info.get("icc_profile")
         image.draft(None, fit_within(*image.size, 2 * max_side))
-        if orientation(image) != 1:
-            ImageOps.exif_transpose(image, in_place=True)
-        mode = "RGBA" if image.has_transparency_data else "RGB"
-        plain = _eight_bit(image)
-        plain = plain if plain.mode == mode else plain.convert(mode)
-        size = fit_within(*plain.size, max_side)
-        small = plain.resize(size, Image.Resampling.BICUBIC, reducing_gap=3.0)
-    if mode == "RGBA":
-        small = Image.alpha_composite(Image.new("RGBA", size, "white"), small).convert("RGB")
-    return np.array(small)
+        image.load()
+        small = _shrunk(image, max_side)
+    if isinstance(profile, bytes) and (transform := _to_srgb(profile, small.mode)):
+        small = transform.apply(small)
+    if small.mode == "RGBA":
+        small = Image.alpha_composite(Image.new("RGBA", small.size, "white"), small)
+    return np.array((small if turn is None else small.transpose(turn)).convert("RGB"))
+
+
+def _shrunk(image: Image.Image, max_side: int) -> Image.Image:
+    """In RGB, RGBA or CMYK."""
+    size = fit_within(*image.size, max_side)
+    mode = "RGBA" if image.has_transparency_data else "CMYK" if image.mode == "CMYK" else "RGB"
+    if max(image.size) > 2 * _FINEST:
+        image = image.resize(fit_within(*image.size, _FINEST), Image.Resampling.NEAREST)
+    plain = _eight_bit(image)
+    plain = plain if plain.mode == mode else plain.convert(mode)
+    return plain.resize(size, Image.Resampling.BICUBIC, reducing_gap=3.0)
+
+
+@lru_cache(16)
+def _to_srgb(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
+    """None for a profile that is broken, or is not one for this mode."""
+    with suppress(ImageCms.PyCMSError):
+        result = "RGB" if mode == "CMYK" else mode
+        srgb = ImageCms.createProfile("sRGB")
+        return ImageCms.buildTransform(io.BytesIO(profile), srgb, mode, result, flags=_NO_CACHE)
+    return None
 
 
 def _eight_bit(image: Image.Image) -> Image.Image:

@@ -12,6 +12,7 @@ from av.stream import Stream
 
 from semilatent.errors import UnreadableMediaError
 from semilatent.media.container import (
+    SAMPLE_RATES,
     clock_origin,
     open_container,
     packets,
@@ -27,7 +28,7 @@ _IMAGE = "jpg jpeg jpe jfif png gif webp bmp tif tiff avif heic heif ppm pgm jp2
 _SOUND = "wav mp3 m4a aac ogg oga opus flac wma aif aiff au caf amr ac3 mka weba wv"
 MEDIA_SUFFIXES = frozenset(f".{name}" for name in f"{_VIDEO} {_IMAGE} {_SOUND}".split())
 
-MAX_HOURS = 24
+MAX_HOURS = 100
 
 
 @dataclass(frozen=True)
@@ -51,11 +52,11 @@ def probe(path: Path | str) -> MediaInfo:
 
 @contextmanager
 def probed(
-    path: Path, known: MediaInfo | None = None
+    path: Path, known: MediaInfo | None = None, threads: int = 1
 ) -> Iterator[tuple[MediaInfo, VideoReader | None]]:
     """The description, unless it is known, and for a video an open reader."""
     if known is not None:
-        with VideoReader(path) if known.kind == "video" else nullcontext() as opened:
+        with VideoReader(path, threads) if known.kind == "video" else nullcontext() as opened:
             yield known, opened
         return
     if is_image(path):
@@ -66,12 +67,18 @@ def probed(
         streams = [stream for stream in (video, audio) if stream is not None]
         if not streams:
             raise UnreadableMediaError("The file has no picture or sound that can be decoded.")
+        if video is None and audio and audio.codec_context.sample_rate not in SAMPLE_RATES:
+            raise UnreadableMediaError(
+                f"The sound's rate of {audio.codec_context.sample_rate:,} Hz is outside the limits "
+                f"of {SAMPLE_RATES[0]} to {SAMPLE_RATES[-1]:,} Hz."
+            )
         playable, has_sound = _is_playable(container, video, audio), audio is not None
         duration = _duration(path, container, streams)
     if video is None:
         yield MediaInfo("sound", duration, 0, 0, True, playable), None
         return
-    with VideoReader(path) as reader:
+    with VideoReader(path, threads) as reader:
+        playable &= reader.is_plain
         yield MediaInfo("video", duration, *reader.size, has_sound, playable), reader
 
 
@@ -119,12 +126,13 @@ def _is_playable(
     sound = audio.codec_context.codec.canonical_name if audio else None
     if audio and not 8000 <= audio.codec_context.sample_rate <= 96000:
         return False
+    if audio and name == "mp3" and (audio.codec_context.bit_rate or 1) % 8000:
+        return False  # Its bit rate varies, so browsers seek in it by guessing.
     if video is None:
         return (name, sound) in {("mov", "aac"), ("mp3", "mp3"), ("wav", "pcm_s16le")}
     return (
         name == "mov"
         and container.metadata.get("major_brand", "qt").strip() != "qt"
         and video.codec_context.name == "h264"
-        and video.codec_context.pix_fmt in ("yuv420p", "yuvj420p")
         and sound in ("aac", None)
     )

@@ -6,7 +6,7 @@ from pathlib import Path
 import av
 import numpy as np
 
-from semilatent.media.container import sound_stream
+from semilatent.media.container import SAMPLE_RATES, sound_stream
 from semilatent.media.track import Track
 
 _RUN_UP = 0.25  # Seconds that decoders and the resampler need to settle after a seek.
@@ -38,6 +38,8 @@ class SoundReader(Track[av.AudioStream]):
         """(index of the first sample, samples), from no later than `start` to the end."""
         resampler, setup, position, expected = None, None, 0, 0.0
         for time, frame in self._frames_from(start - _RUN_UP):
+            if frame.sample_rate not in SAMPLE_RATES:
+                continue
             found = frame.format.name, frame.layout.name, frame.sample_rate
             if found != setup or abs(time - expected) > _GAP:
                 yield from _resampled(resampler, None, position)

@@ -11,7 +11,7 @@ from av.container import InputContainer
 from av.stream import Discard
 
 from semilatent.errors import UnreadableMediaError
-from semilatent.media.container import clock_origin, open_container, packets, seek
+from semilatent.media.container import DECODER_OPTIONS, clock_origin, open_container, packets, seek
 
 Kind = TypeVar("Kind", av.VideoStream, av.AudioStream)
 
@@ -40,12 +40,13 @@ class Track(Generic[Kind]):
             raise UnreadableMediaError(f"The file is damaged ({error.strerror}).") from error
 
     def _open(self) -> None:
-        self._container = open_container(self._path, is_known=True)
+        self._container = open_container(self._path)
         stream = self._choose(self._container)
         if stream is None:
             self._container.close()
             raise UnreadableMediaError("The file has no picture or sound that can be decoded.")
         stream.codec_context.thread_count, stream.codec_context.thread_type = self._threads, "AUTO"
+        stream.codec_context.options = dict(DECODER_OPTIONS)
         for other in self._container.streams:
             if other.index != stream.index:
                 other.discard = Discard.all

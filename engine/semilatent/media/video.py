@@ -13,11 +13,13 @@ from av.video.reformatter import ColorRange, VideoReformatter
 
 from semilatent.errors import UnreadableMediaError
 from semilatent.media.container import picture_stream
+from semilatent.media.hdr import is_hdr, tone_mapped
 from semilatent.media.images import fit_within
 from semilatent.media.track import Track
 
 _SEEK_BEYOND = 2.0  # Seconds ahead from which a seek may be quicker than decoding on.
 _ROUNDING = 0.002  # Some formats keep time in whole milliseconds.
+_MOST_STRETCH = 8  # Pixels that are said to be further from square are taken as square.
 _INDEXED = "mov", "matroska"  # Formats with one whole frame in each packet, and its exact time
 
 Timed = tuple[float, av.VideoFrame]
@@ -26,7 +28,8 @@ Timed = tuple[float, av.VideoFrame]
 class VideoReader(Track[av.VideoStream]):
     """Random access to one video stream, quickest when asked for rising times.
 
-    `size` is the (width, height) at which it is displayed.
+    `size` is the (width, height) at which it is displayed. `is_plain` says that its pixels are
+    8-bit 4:2:0 in the standard range of brightness, as every browser takes them.
     """
 
     def __init__(self, path: Path, threads: int = 1) -> None:
@@ -42,7 +45,9 @@ class VideoReader(Track[av.VideoStream]):
         self._shown: Timed = first
         self._on_side, self._mirrored = _orientation(first[1])
         aspect = self._stream.sample_aspect_ratio or self._stream.codec_context.sample_aspect_ratio
-        width, height = max(1, round(first[1].width * (aspect or 1))), first[1].height
+        stretch = aspect if aspect and 1 / _MOST_STRETCH <= aspect <= _MOST_STRETCH else 1
+        width, height = max(1, round(first[1].width * stretch)), first[1].height
+        self.is_plain = first[1].format.name in ("yuv420p", "yuvj420p") and not is_hdr(first[1])
         self.size: tuple[int, int] = (height, width) if self._on_side else (width, height)
 
     @cached_property
@@ -100,6 +105,8 @@ class VideoReader(Track[av.VideoStream]):
             dst_color_range=ColorRange.JPEG,
             threads=1,
         ).to_ndarray()
+        if is_hdr(frame):
+            scaled = tone_mapped(scaled, frame.color_trc)
         return np.flip(scaled.swapaxes(0, 1) if self._on_side else scaled, self._mirrored).copy()
 
     def picture_at(self, time: float, max_side: int) -> np.ndarray:

@@ -26,6 +26,7 @@ MISSING_FILE = "The file was not found."
 NOTHING_TO_DESCRIBE = "The row has no file, text, histogram or embedding."
 
 _SPANS_PER_TASK = 16  # So that one long recording uses every core, and results stay small.
+_MOST_THREADS = 8  # That decode one video, where there are fewer tasks than cores
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,9 @@ def extract_pieces(
     done, total = 0.0, sum(piece.cost for piece in pieces)
     if pieces:
         progress(stage, 0, total)
-    for results in ordered_map(partial(_extract_task, finish), _tasks(pieces)):
+    tasks = list(_tasks(pieces))
+    threads = min(_MOST_THREADS, math.ceil(worker_count() / max(1, len(tasks))))
+    for results in ordered_map(partial(_extract_task, finish, threads), tasks):
         yield from results
         done += sum(piece.cost for piece, _ in results)
         progress(stage, min(done, total), total)
@@ -116,21 +119,21 @@ def _tasks(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:
 
 
 def _extract_task(
-    finish: Callable[[Piece, Extraction], Result], task: list[Piece]
+    finish: Callable[[Piece, Extraction], Result], threads: int, task: list[Piece]
 ) -> list[tuple[Piece, Result | UnreadableMediaError]]:
     by_file = (list(same) for _, same in itertools.groupby(task, lambda piece: piece.path))
-    outcomes = described(outcome for same in by_file for outcome in _decoded(same))
+    outcomes = described(outcome for same in by_file for outcome in _decoded(same, threads))
     return [
         (piece, finish(piece, found) if isinstance(found, Extraction) else found)
         for piece, found in zip(task, outcomes, strict=True)
     ]
 
 
-def _decoded(same: list[Piece]) -> Iterator[Extraction | UnreadableMediaError]:
+def _decoded(same: list[Piece], threads: int) -> Iterator[Extraction | UnreadableMediaError]:
     """One result for each piece of one file."""
-    first, n_done = same[0], 0
+    first, spans, n_done = same[0], [one.span for one in same], 0
     try:
-        for found in decode(first.path, [one.span for one in same], first.modalities, first.info):
+        for found in decode(first.path, spans, first.modalities, first.info, threads):
             n_done += 1
             yield found
     except UnreadableMediaError as error:

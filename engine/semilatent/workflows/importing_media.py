@@ -70,9 +70,11 @@ class MediaImport:
             self._encode([piece for piece in self._pieces([]) if piece.key not in self.failures])
         finally:
             self._save()
-        self._manifest.media_shards = self.posters.names
+        self._manifest.media_shards = sorted(self.posters.names)
         for name, shards in self._shards.items():
-            self._manifest.word_shards[self._manifest.modalities[name].codebook] = shards.names
+            self._manifest.word_shards[self._manifest.modalities[name].codebook] = sorted(
+                shards.names
+            )
 
     def _open(self, name: str, version: str) -> None:
         self._codebooks[name] = Codebook.from_arrays(read_codebook(self._folder, version))

@@ -62,7 +62,7 @@ def store_histograms(merge: Merge, name: str, counts: sparse.csr_array) -> None:
     new = (shards.find(keys) < 0) & (np.diff(counts.indptr)[kept] > 0)
     if new.any():
         shards.add(keys[new], take_rows(counts, kept[new]))
-    manifest.word_shards[version] = shards.names
+    manifest.word_shards[version] = sorted(shards.names)
 
 
 def learn_text(merge: Merge, language: str | None) -> None:
@@ -102,4 +102,4 @@ def _store_text(merge: Merge, modality: Modality, progress: Progress) -> None:
         part = texts.iloc[first : first + _TEXTS_PER_SHARD]
         items = [encode_text(vocabulary, text) for text in part["text"].tolist()]
         shards.add(part["text_key"].to_numpy(), histograms(items, modality.n_words), items)
-    merge.manifest.word_shards[modality.codebook] = shards.names
+    merge.manifest.word_shards[modality.codebook] = sorted(shards.names)
