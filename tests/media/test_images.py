@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from semilatent.errors import UnreadableMediaError
 from semilatent.media.excerpts import pictures_at
 from semilatent.media.probe import MediaInfo, probe
 from tests.media.makers import clock_frame, red_corner

@@ -16,7 +16,7 @@ from tests.dashboard.conftest import browser  # noqa: F401 (a fixture)
 from tests.media.twins import square_in
 
 WEB = Path(semilatent_dashboard.__file__).parent / "components" / "web"
-MOMENT = 2.02  # The square is then 0.008 of the width further on in each frame.
+MOMENT = 2.032  # The square is then 0.008 of the width further on in each frame.
 
 _SHOW = """async ([block, data]) => {
   const file = await (await fetch("data:;base64," + data)).blob();
@@ -24,7 +24,10 @@ _SHOW = """async ([block, data]) => {
   document.body.replaceChildren(player);
   const media = player.querySelector("video, img");
   await new Promise((done, fail) => {
-    media.addEventListener(block.kind === "image" ? "load" : "seeked", done);
+    const watch = (_, frame) =>
+      frame?.mediaTime > 1 ? done() : media.requestVideoFrameCallback(watch);
+    block.kind === "image" ? media.addEventListener("load", done) : watch();
+    setTimeout(() => fail(new Error(`${block.name} never left its first frame`)), 20000);
     media.addEventListener("error", () => fail(new Error(block.name)));
   });
   for (const _ of [1, 2]) await new Promise(requestAnimationFrame);
