@@ -4,6 +4,7 @@ from functools import partial
 
 import streamlit as st
 
+from semilatent.experiments.names import MEANINGS
 from semilatent.experiments.results import Grid
 from semilatent.figures.experiments import panel_figure
 from semilatent.storage.experiment import ExperimentResult
@@ -28,7 +29,7 @@ def _table(grid: Grid) -> Block:
     conditions = grid.means.index
     rows = (
         row(
-            method,
+            text(method, help=MEANINGS.get(method)),
             *(
                 text(grid.text(c, method), "name" if grid.is_best(c, method) else "plain")
                 for c in conditions

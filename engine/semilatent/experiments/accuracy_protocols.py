@@ -1,6 +1,6 @@
 """The M2LATM paper's experiments on classification (sections 5.3 to 5.6, and 5.9)."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -22,7 +22,7 @@ from semilatent.experiments.study import (
 FEW_ITEMS, FEW_SHOTS = 10, (1, 5)
 _ATTRIBUTES = "attributes with enough examples"
 
-Test = Callable[..., float]  # of a repeat, with the keyword `method`
+Test = Callable[[Repeat, str], float]  # a method's result
 
 
 def _ontologies(scope: Scope, *wanted: str) -> dict[str, str]:
@@ -39,11 +39,11 @@ def _ontologies(scope: Scope, *wanted: str) -> dict[str, str]:
     return found
 
 
-def _counted(wanted: tuple[int, ...] | list[int], most: int) -> list[int]:
+def _counted(wanted: Sequence[int], most: int) -> list[int]:
     return sorted({min(size, most) for size in wanted})
 
 
-def _items(scope: Scope, wanted: tuple[int, ...] | list[int]) -> list[int]:
+def _items(scope: Scope, wanted: Sequence[int]) -> list[int]:
     draw = scope.draw
     require(len(draw.classes_in(draw.trained)) >= 2, "two classes with training items")
     require(len(draw.of_classes(draw.tested, draw.seen)), "labelled items to test on")
@@ -84,15 +84,17 @@ def _tests(scope: Scope, task: Task) -> dict[str, Test]:
 
 def multi_task(scope: Scope) -> Iterator[Cell]:
     names = [n.DIRECT, n.STRONG, n.SVM_UD, n.SCA_METHOD, n.PUBLISHED, n.DEFAULT]
-    for size in _items(scope, list(scope.sizes)):
+    fewest = min(scope.draw.class_sizes(scope.draw.trained), default=0)
+    for size in _items(scope, scope.sizes):
+        panel = Panel(f"{'Up to ' * int(size > fewest)}{size} item{'s' * (size > 1)} a class")
         for label, ontology in _ontologies(scope, ALL, RANDOM, NONE, TOP, BOTTOM).items():
             test = _multi(Task(ontology, size))
-            yield from _cells(Panel(f"Items a class: {size}"), label, test, names, ontology)
+            yield from _cells(panel, label, test, names, ontology)
 
 
 def _by_shots(scope: Scope, names: list[str]) -> Iterator[Cell]:
     for label, ontology in _ontologies(scope, ALL, HALF, RANDOM, NONE).items():
-        for shots in _counted(list(scope.sizes), scope.draw.most_shots):
+        for shots in _counted(scope.sizes, scope.draw.most_shots):
             test = _shots(Task(ontology), shots)
             yield from _cells(Panel(f"{shots}-shot"), label, test, names, ontology)
 
@@ -123,7 +125,7 @@ def zero_shot(scope: Scope) -> Iterator[Cell]:
 
 def _by_test(scope: Scope, names: list[str], *ontologies: str) -> Iterator[Cell]:
     for label, ontology in _ontologies(scope, *ontologies).items():
-        panel = Panel(label if ontology == NONE else f"{label} of the attributes")
+        panel = Panel(label if ontology == NONE else f"{label} attributes")
         for condition, test in _tests(scope, Task(ontology)).items():
             yield from _cells(panel, condition, test, names, ontology)
 

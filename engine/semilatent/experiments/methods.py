@@ -23,6 +23,7 @@ from semilatent.experiments.names import (
 from semilatent.experiments.study import JOINED, NONE, Repeat, Task, remembered
 from semilatent.models.baselines import SCA
 from semilatent.models.labels import Supervision
+from semilatent.models.m2latm import M2LATM
 from semilatent.models.topics import usual_length
 
 N_EPISODES = 3  # draws of examples in each repeat
@@ -98,7 +99,8 @@ def _multi_task(repeat: Repeat, task: Task, method: str) -> float:
     rows, draw = repeat.rows(task), repeat.draw
     tested = draw.of_classes(draw.tested, draw.seen)
     if method == DEFAULT:
-        found = draw.classes_in(rows)[repeat.default(task).predict(repeat.inputs(task, tested))]
+        model = repeat.fitted(M2LATM(), task)  # nothing else needs it, so it is not kept
+        found = draw.classes_in(rows)[model.predict(repeat.inputs(task, tested))]
     elif method == SCA_METHOD:
         found = draw.classes_in(rows)[_sca(repeat, task, tested)]
     else:

@@ -72,7 +72,7 @@ PROTOCOLS = {
         (1_000, 10_000, 100_000),
     ),
     "dac-mmst": Protocol(
-        "DAC_mmst",
+        "Loose text",
         "DAC_mmst, section 5.3",
         "Whether non-visual topics predict an item's text and class better, by topic count.",
         loose_text,

@@ -60,8 +60,9 @@ class Grid:
     def words(self, condition: str, method: str) -> tuple[str, str]:
         """The mean and its margin as text, each "" where there is none."""
         digits = 1 if self.panel.unit or self.means.max(axis=None) >= 10 else 3
-        mean, margin = (table.loc[condition, method] for table in (self.means, self.margins))
-        return tuple("" if np.isnan(v) else f"{v:z.{digits}f}" for v in (mean, margin))  # type: ignore[return-value]
+        values = (table.at[condition, method] for table in (self.means, self.margins))
+        mean, margin = ("" if np.isnan(value) else f"{value:z.{digits}f}" for value in values)
+        return mean, margin
 
     def text(self, condition: str, method: str) -> str:
         return " ± ".join(filter(None, self.words(condition, method))) or "–"

@@ -167,7 +167,7 @@ class Repeat:
         estimator.set_params(random_state=int(self.draw.rng("estimator").integers(2**31)))
         return estimator.fit(
             self.inputs(task, rows) | ({} if text is None else {"text": text}),
-            np.where(known.classes < 0, None, known.classes) if known.n_classes else None,  # type: ignore[call-overload]
+            [None if one < 0 else one for one in known.classes] if known.n_classes else None,
             known.attributes if text is None else None,
             groups=known.groups,
             progress=self.study.tick,

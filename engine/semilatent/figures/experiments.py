@@ -6,7 +6,7 @@ from plotly.subplots import make_subplots
 
 from semilatent.experiments import names as n
 from semilatent.experiments.results import Grid
-from semilatent.figures.style import ACCENT, literal, modality_look
+from semilatent.figures.style import ACCENT, literal, modality_look, tinted
 
 _GREY, _AMBER, _ORANGE, _GREEN = "#8a93a6", "#c58a0a", "#d9652b", "#12a07c"
 _PINK, _CYAN = "#d6479b", "#0d9bb8"
@@ -31,7 +31,7 @@ _LOOKS = {  # Methods that appear together differ in sign as well as in colour.
 _HEIGHT = 330
 
 
-def method_look(method: str) -> tuple[str, str]:
+def _look(method: str) -> tuple[str, str]:
     """Its colour and its marker."""
     return _LOOKS.get(method) or (modality_look(method.removeprefix(n.ALONE)).colour, "square-open")
 
@@ -40,7 +40,7 @@ def _traces(grid: Grid) -> list[go.Scatter]:
     conditions, methods, is_curve = grid.means.index, grid.means.columns, grid.panel.is_curve
     step, traces = 0.03 if is_curve else min(0.12, 0.7 / len(methods)), []
     for place, method in enumerate(methods):
-        colour, sign = method_look(method)
+        colour, sign = _look(method)
         name = literal(method, 40)
         traces.append(
             go.Scatter(
@@ -67,12 +67,17 @@ def _axes(grid: Grid) -> tuple[dict, dict]:
         "tickvals": list(range(count)),
         "ticktext": [literal(condition) for condition in grid.means.index],
         "range": [-0.5, count - 0.5],
-        "minor": {"tickvals": [gap + 0.5 for gap in range(count - 1)], "showgrid": True},
+        "minor": {
+            "tickvals": [gap + 0.5 for gap in range(count - 1)],
+            "showgrid": True,
+            "gridcolor": tinted(_GREY, 0.2),
+        },
         "showgrid": False,
         "zeroline": False,
     }
-    across["minor"]["gridcolor"] = "rgba(138,147,166,0.2)"  # type: ignore[index]
-    up = {"type": "log", "dtick": 1} if grid.panel.unit == "ms" else {}
+    up: dict = {"type": "log", "dtick": 1} if grid.panel.unit == "ms" else {}
+    if grid.panel.unit == "%":  # The interval of a few repeats may reach beyond what can be.
+        up["autorangeoptions"] = {"clipmin": -2, "clipmax": 102}
     up["ticksuffix"] = {"%": "%", "ms": " ms"}.get(grid.panel.unit, "")
     return across, up
 
