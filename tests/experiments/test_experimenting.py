@@ -2,6 +2,7 @@
 
 import io
 import json
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -118,7 +119,8 @@ def test_nothing_is_reused_after_a_change(collection, monkeypatch, change):
         Reviewer(collection, "Ann").set_attribute(["0"], "tag 0", not PLANTED.attributes[0, 0])
     elif change == "words":
         counts = {name: table[::-1] for name, table in PLANTED.counts.items()}
-        imported(collection.path.parent, counts=counts)
+        earlier, collection = collection, imported(collection.path.parent, "other", counts)
+        shutil.copytree(first.path(earlier).parent, first.path(collection).parent)
     else:
         first.path(collection).write_text('{"format": 1, "rows": [')
     fits = calls_of(monkeypatch, "learn_topics")
