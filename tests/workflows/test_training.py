@@ -134,10 +134,12 @@ def test_without_test_rows_metrics_are_null(tmp_path):
     assert run.items["trained"].all()
 
 
-def test_unseen_test_classes_give_an_inner_holdout(tmp_path):
+def test_with_unseen_test_classes_accuracy_is_out_of_fold(tmp_path):
     run = train(imported(tmp_path, split=np.where(PLANTED.classes == 3, "test", "train")))
     assert run.summary.classes == ["kind 0", "kind 1", "kind 2"]
-    assert np.sum(run.summary.confusion) == 36 == 180 - run.summary.n_trained
+    assert np.sum(run.summary.confusion) == 180 == run.summary.n_trained
+    assert "out of fold" in run.summary.evaluation
+    assert run.metrics["zero_shot_accuracy"] is None  # One class leaves nothing to choose
     assert run.items["wrong_label_score"].isna().tolist() == (PLANTED.classes == 3).tolist()
 
 

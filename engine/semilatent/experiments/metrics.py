@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+import pandas as pd
 
 from semilatent.analysis.ranking import auc
 from semilatent.inference.corpus import Matrix, densify, is_present, row_blocks
@@ -10,6 +11,7 @@ from semilatent.models.fitted import Fitted, Reading
 from semilatent.models.heads import Answers
 from semilatent.models.labels import Supervision
 from semilatent.models.modalities import TEXT
+from semilatent.models.shots import described_scores
 
 Metrics = dict[str, float | None]
 
@@ -41,6 +43,29 @@ def label_metrics(answers: Answers, truth: Supervision, has_text: bool) -> Metri
         areas = auc(answers.attributes_from_media, truth.attributes)
         metrics["attribute_auc"] = None if np.isnan(areas).all() else float(np.nanmean(areas))
     return metrics
+
+
+def mean_over_classes(predicted: np.ndarray, truth: np.ndarray) -> float:
+    """Accuracy in which every class counts the same, whatever its size."""
+    return float(np.mean([(predicted[truth == one] == one).mean() for one in np.unique(truth)]))
+
+
+def zero_shot_accuracy(
+    model: Fitted,
+    counts: dict[str, Matrix],
+    answers: Answers,
+    classes: np.ndarray,
+    attributes: np.ndarray,
+) -> float | None:
+    """For items of unseen classes, each class described by the mean of its known attributes."""
+    prototypes = pd.DataFrame(attributes).groupby(classes).mean().dropna(how="all")
+    if model.space is None or len(prototypes) < 2:
+        return None
+    truth = prototypes.index.get_indexer(classes)
+    rows = np.flatnonzero(truth >= 0)
+    places, chances = model.places(counts)[rows], answers.attributes_from_media[rows]
+    scores = described_scores(model.space, places, chances, prototypes.to_numpy())
+    return mean_over_classes(scores.argmax(axis=1), truth[rows])
 
 
 def text_metrics(model: Fitted, reading: Reading, counts: dict[str, Matrix]) -> Metrics:

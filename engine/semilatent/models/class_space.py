@@ -5,10 +5,11 @@ the items of one class do. The space's axes are those of probabilistic linear di
 on each, an item lies about 1 from the centre of its class, and the centres have variance `spread`.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import linalg
+from sklearn.preprocessing import normalize
 
 from semilatent.inference.corpus import Matrix, row_blocks
 from semilatent.models.experts import MOST_ROWS, KernelExperts
@@ -21,7 +22,8 @@ MOST_COMPONENTS, MOST_AXES = 768, 384
 UNEXPLORED = 0.1  # new classes also differ where no seen one does: this share of the variance
 FEW_ITEMS, FEW_CLASSES = 100, 5  # what is seen in so few counts as much as having seen nothing
 ITEM_SAY = 0.02  # of an item against a class, in what attributes look like
-PENALTY = 1.3  # on that regression, in units of a class's squared attributes
+PENALTY = 0.9  # on that regression, in units of a class's squared, standardised attributes
+LEAST_DEVIATION = 0.1  # added to an attribute's, so that a rare one does not take over
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,9 @@ class ClassSpace:
     attribute_means: np.ndarray  # (n_attributes,)
     attribute_products: np.ndarray  # (n_attributes, n_attributes) of their deviations
     attribute_places: np.ndarray  # (n_attributes, n_axes) the deviations' products with places
-    attribute_penalties: np.ndarray  # (n_attributes,) each one's part of the penalty
+    attribute_penalties: np.ndarray  # (n_attributes,) squared scales, which standardise them
+    n_rows: float = 1.0  # classes, and items at their say, behind those products
+    usual_likeness: float = 1.0  # of a training item to the nearest seen class
 
     def places(self, experts: KernelExperts, counts: dict[str, Matrix]) -> np.ndarray:
         """(n_items, n_axes). An item without media lies at about the origin."""
@@ -42,6 +46,22 @@ class ClassSpace:
 
         return np.vstack(run_all(place, row_blocks(next(iter(counts.values())).shape[0], 400)))
 
+    def likeness(self, places: np.ndarray, centres: np.ndarray) -> np.ndarray:
+        """(n_items, n_centres) cosines, in which an axis counts by how much classes differ on it.
+
+        An item far from the origin is no nearer to every class that lies on its side.
+        """
+        weights = self.spread / (1 + 2 * self.spread)
+        lengths = np.sqrt(np.einsum("ia,ia,a->i", places, places, weights))
+        directions = normalize(centres / np.sqrt(1 + self.spread)) * np.sqrt(weights)
+        return places @ directions.T.astype(np.float32) / (lengths[:, None] + 1e-9)
+
+    def familiarity(self, places: np.ndarray) -> np.ndarray:
+        """(n_items,) the likeness to the nearest seen class; 0 if there are not two."""
+        if len(self.centres) < 2:
+            return np.zeros(len(places), np.float32)
+        return self.likeness(places, self.centres).max(axis=1, initial=0)
+
     def expected(self, prototypes: np.ndarray) -> np.ndarray:
         """(n_prototypes, n_axes) where classes with these attributes should lie.
 
@@ -50,10 +70,11 @@ class ClassSpace:
         centres = np.zeros((len(prototypes), len(self.spread)), np.float32)
         for centre, prototype in zip(centres, prototypes, strict=True):
             stated = np.flatnonzero(~np.isnan(prototype))
-            penalty = self.attribute_penalties[stated].sum() + 1e-3
             products = self.attribute_products[np.ix_(stated, stated)]
+            penalties = self.attribute_penalties[stated]
+            penalty = PENALTY * (np.diag(products) / penalties).sum() / self.n_rows + 1e-3
             deviation = (prototype - self.attribute_means)[stated]
-            weights = np.linalg.solve(products + penalty * np.eye(len(stated)), deviation)
+            weights = np.linalg.solve(products + penalty * np.diag(penalties), deviation)
             centre[:] = weights @ self.attribute_places[stated]
         return centres
 
@@ -73,7 +94,8 @@ def fit_class_space(
     spread, rotation = _discriminants(features, known, len(mean))
     places, axes = features @ rotation, components @ rotation
     centres = _class_means(places, known)
-    return ClassSpace(Linear(axes, -mean @ axes), spread, centres, *_regression(places, known))
+    space = ClassSpace(Linear(axes, -mean @ axes), spread, centres, *_regression(places, known))
+    return replace(space, usual_likeness=float(np.median(space.familiarity(places))))
 
 
 def _similarities(experts: KernelExperts, counts: dict[str, Matrix]) -> np.ndarray:
@@ -117,7 +139,9 @@ def _discriminants(
     return spread[::-1][:MOST_AXES].clip(1e-6), axes[:, ::-1][:, :MOST_AXES].copy()
 
 
-def _regression(places: np.ndarray, known: Supervision) -> tuple[np.ndarray, ...]:
+def _regression(
+    places: np.ndarray, known: Supervision
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, float]:
     """All that `ClassSpace.expected` needs, from differences between classes and within them."""
     values = known.attributes
     means = np.nansum(values, axis=0) / np.maximum((~np.isnan(values)).sum(axis=0), 1)
@@ -126,5 +150,6 @@ def _regression(places: np.ndarray, known: Supervision) -> tuple[np.ndarray, ...
     products = between.T @ between + ITEM_SAY * within.T @ within
     crossed = between.T @ _class_means(places, known)
     crossed += ITEM_SAY * within.T @ _from_own_class(places, known)
-    n_rows = known.n_classes + ITEM_SAY * within.any(axis=1).sum()
-    return means, products, crossed, PENALTY * np.diag(products) / max(n_rows, 1)
+    n_rows = max(known.n_classes + ITEM_SAY * float(within.any(axis=1).sum()), 1.0)
+    scales = np.sqrt(np.diag(products) / n_rows) + LEAST_DEVIATION
+    return means, products, crossed, scales**2, n_rows

@@ -14,7 +14,13 @@ from semilatent.models.class_space import fit_class_space
 from semilatent.models.fitted import Fitted, Reading
 from semilatent.models.inputs import check_counts, check_labels, encode_classes
 from semilatent.models.labels import Supervision
-from semilatent.models.shots import check_prototypes, described_scores, example_scores
+from semilatent.models.shots import (
+    FITS_FROM,
+    check_prototypes,
+    described_scores,
+    example_scores,
+    fits,
+)
 from semilatent.parallel import serial_blas
 from semilatent.progress import Progress, silent
 
@@ -137,15 +143,20 @@ class TopicEstimator(ClassifierMixin, TransformerMixin, BaseEstimator):
             return np.sqrt(np.hstack(list(self._proportions(X).values())))
         return self.fitted_.places(counts)[order]
 
-    def zero_shot(self, X: Any, prototypes: Any) -> np.ndarray:
+    def zero_shot(self, X: Any, prototypes: Any, among_known: bool = False) -> np.ndarray:
         """Each item's row in `prototypes`: (n_new_classes, n_attributes), NaN for "don't care".
 
         The items of a batch help each other, by showing where the described classes really lie.
+        With `among_known`, each is judged alone, and is −1 if it is of a seen class or of none.
         """
-        places = self._places(X)
-        prototypes = check_prototypes(prototypes, self.fitted_.space)
-        assert self.fitted_.space is not None
-        return described_scores(self.fitted_.space, places, prototypes).argmax(axis=1)
+        places, space = self._places(X), self.fitted_.space
+        prototypes, chances = check_prototypes(prototypes, space), self.predict_attributes(X)
+        assert space is not None
+        if not among_known:
+            return described_scores(space, places, chances, prototypes).argmax(axis=1)
+        centres = space.expected(prototypes)
+        table = fits(space, places, chances, space.familiarity(places), centres, prototypes)
+        return np.where(table.max(axis=1) >= FITS_FROM, table.argmax(axis=1), -1)
 
     def few_shot(self, X: Any, examples: Any, example_labels: Any) -> np.ndarray:
         """Each item's label, out of those of the examples. Every item is judged alone."""

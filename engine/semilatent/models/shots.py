@@ -4,15 +4,21 @@ from typing import Any
 
 import numpy as np
 from scipy.special import softmax
+from sklearn.preprocessing import normalize
 
 from semilatent.errors import SemilatentError
 from semilatent.models.class_space import ClassSpace
 
-FREEDOM = 0.025  # how far a batch may move a described centre, against the spread of centres
+FREEDOM = 0.035  # how far a batch may move a described centre, against the spread of centres
 SHARPNESS = 2.0  # the space overstates the noise within a class
-N_ROUNDS = 8
+N_ROUNDS = 12
 MOST_SAY = 90  # items a class: in a larger batch, clusters would outvote the descriptions
 SIZE_SAY, EVEN_SIZE = 0.5, 5.0  # how far a class's size in the batch counts; items assumed in each
+DETECTOR_SAY, DETECTOR_FIT = 0.6, 0.1  # of `_evidence`, in a logit and in a fit
+EXAMPLE_SAY = 0.6  # of one example against a description, on an axis whose spread is 1
+RIVALRY = 0.5  # how much likeness to a seen class counts against a new one
+FITS_FROM = 0.1  # a fit below this is no match
+FAMILIAR_FROM = 0.6  # of the usual likeness: an item below it is of no seen class
 
 
 def check_prototypes(prototypes: Any, space: ClassSpace | None) -> np.ndarray:
@@ -33,31 +39,87 @@ def check_prototypes(prototypes: Any, space: ClassSpace | None) -> np.ndarray:
     return table
 
 
-def described_scores(space: ClassSpace, places: np.ndarray, prototypes: np.ndarray) -> np.ndarray:
-    """(n_items, n_prototypes) logits, after the batch has refined each class's centre and size.
+def described_scores(
+    space: ClassSpace, places: np.ndarray, chances: np.ndarray, prototypes: np.ndarray
+) -> np.ndarray:
+    """(n_items, n_prototypes) logits, for items that are each of one of the described classes.
 
-    This is EM in a mixture whose centres are held near those that the attributes predict. No item
-    counts towards the centre against which it is judged, so a lone item changes nothing.
+    `chances` are the items' attribute probabilities.
     """
-    expected = space.expected(prototypes)
+    return batch_scores(space, places, chances, space.expected(prototypes), prototypes)
+
+
+def batch_scores(
+    space: ClassSpace,
+    places: np.ndarray,
+    chances: np.ndarray,
+    expected: np.ndarray,
+    prototypes: np.ndarray,
+) -> np.ndarray:
+    """Logits, after the batch has refined each class's centre and size.
+
+    This is EM in a mixture whose centres are held near the expected ones. No item counts towards
+    the centre or the size against which it is judged, so a small batch changes little.
+    """
     freedom = FREEDOM * space.spread**0.75
     say = min(1.0, MOST_SAY * len(expected) / len(places))
-    squares = places**2
-    logits = SHARPNESS * _closeness(places, expected)
-    for _ in range(N_ROUNDS):
+    squares, evidence = places**2, DETECTOR_SAY * _evidence(space, chances, prototypes)
+    logits = SHARPNESS * _closeness(places, expected) + evidence
+    for _ in range(N_ROUNDS * (len(places) > 1)):
         members = say * softmax(logits, axis=1)
         sizes = members.sum(axis=0)
         doubt = 1 / (1 / freedom + sizes[:, None])
         centres = doubt * (expected / freedom + members.T @ places)
         own = members * (squares @ doubt.T - places @ (centres * doubt).T)
-        logits = SHARPNESS * (_closeness(places, centres) - own)
+        logits = SHARPNESS * (_closeness(places, centres) - own) + evidence
         logits += SIZE_SAY * np.log(sizes - members + EVEN_SIZE)
     return logits
 
 
 def _closeness(places: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    """(n_items, n_centres) log likelihoods, against that of a class at the origin."""
-    return places @ centres.T - (centres**2).sum(axis=1) / 2
+    """(n_items, n_centres) log likelihoods but for a constant, with centres of one length."""
+    return places @ normalize(centres).T * np.linalg.norm(centres, axis=1).mean()
+
+
+def _evidence(space: ClassSpace, chances: np.ndarray, prototypes: np.ndarray) -> np.ndarray:
+    """(n_items, n_prototypes) the detectors' log likelihood ratios, over the stated attributes.
+
+    Their sum is divided by the root of their number, since attributes repeat each other.
+    """
+    columns = []
+    for prototype in prototypes:
+        stated = np.flatnonzero(~np.isnan(prototype))
+        wanted, usual = prototype[stated], space.attribute_means[stated].clip(0.02, 0.98)
+        if_absent = (1 - wanted) / (1 - usual)
+        ratios = if_absent + (wanted / usual - if_absent) * chances[:, stated].clip(0.01, 0.99)
+        columns.append(np.log(ratios).sum(axis=1) / max(len(stated), 1) ** 0.5)
+    return np.column_stack(columns)
+
+
+def with_examples(
+    space: ClassSpace, prototypes: np.ndarray, examples: list[np.ndarray]
+) -> np.ndarray:
+    """(n_classes, n_axes) centres, from each one's prototype and the places of its examples."""
+    centres, say = space.expected(prototypes), EXAMPLE_SAY * space.spread
+    for centre, places in zip(centres, examples, strict=True):
+        centre += say * (places - centre).sum(axis=0) / (1 + say * len(places))
+    return centres
+
+
+def fits(
+    space: ClassSpace,
+    places: np.ndarray,
+    chances: np.ndarray,
+    familiarity: np.ndarray,
+    centres: np.ndarray,
+    prototypes: np.ndarray,
+) -> np.ndarray:
+    """(n_items, n_classes) for items that may be of a seen class or of none, each judged alone.
+
+    A fit is a likeness, less part of that to the nearest seen class; FITS_FROM makes a match.
+    """
+    likeness = space.likeness(places, centres) - RIVALRY * familiarity[:, None]
+    return likeness + DETECTOR_FIT * _evidence(space, chances, prototypes)
 
 
 def example_scores(

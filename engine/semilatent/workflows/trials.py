@@ -8,12 +8,17 @@ import pandas as pd
 
 from semilatent.analysis.findings import Outcome
 from semilatent.errors import SemilatentError
-from semilatent.experiments.metrics import Metrics, confusion, label_metrics, text_metrics
+from semilatent.experiments.metrics import (
+    Metrics,
+    confusion,
+    label_metrics,
+    text_metrics,
+    zero_shot_accuracy,
+)
 from semilatent.inference.corpus import Matrix, best_layout, is_present
 from semilatent.models.dac_mmst import DACmmst
 from semilatent.models.estimator import Start, TopicEstimator
 from semilatent.models.fitted import Reading
-from semilatent.models.inputs import check_labels
 from semilatent.models.labels import Supervision
 from semilatent.models.m2latm import M2LATM
 from semilatent.models.modalities import TEXT, VECTORS
@@ -102,19 +107,37 @@ class Trials:
         return Reading.stacked([estimator.held_out_, rest])[order]
 
     def measure(self, outcome: Outcome, tested: np.ndarray) -> Measured:
-        reading, inputs = outcome.reading[tested], self.rows(tested)
+        """On the rows of a mask. If it has training rows, the others count for zero-shot alone."""
         values = self.unprompted[:, self._columns(outcome.attributes)]
         before = self._known(outcome.classes, self.unprompted_classes, values)
+        zero_shot = self._zero_shot(outcome, tested, self.unprompted_classes, before)
+        corrected = zero_shot
+        if (self.classes != self.unprompted_classes).any() or not np.array_equal(
+            values, outcome.known.attributes, equal_nan=True
+        ):
+            corrected = self._zero_shot(outcome, tested, self.classes, outcome.known)
+        tested = tested & outcome.trained if (tested & outcome.trained).any() else tested
+        reading, inputs = outcome.reading[tested], self.rows(tested)
         before, after = (known.completed()[tested] for known in (before, outcome.known))
         has_text = TEXT in inputs and bool(is_present(inputs[TEXT]).any())
         of_text = text_metrics(outcome.model, reading, inputs)
         same_values = np.isclose(before.attributes, after.attributes, equal_nan=True).all(axis=1)
         return Measured(
-            label_metrics(reading.answers, before, has_text) | of_text,
-            label_metrics(reading.answers, after, has_text) | of_text,
+            label_metrics(reading.answers, before, has_text) | of_text | zero_shot,
+            label_metrics(reading.answers, after, has_text) | of_text | corrected,
             int(((before.classes != after.classes) | ~same_values).sum()),
             pd.DataFrame(confusion(reading.answers, before), outcome.classes, outcome.classes),
         )
+
+    def _zero_shot(
+        self, outcome: Outcome, tested: np.ndarray, classes: np.ndarray, known: Supervision
+    ) -> Metrics:
+        rows = tested & ~outcome.trained & (known.classes < 0) & ~pd.isna(classes)
+        if not rows.any():
+            return {}
+        answers, values = outcome.reading.answers[rows], known.attribute_targets[rows]
+        found = zero_shot_accuracy(outcome.model, self.rows(rows), answers, classes[rows], values)
+        return {"zero_shot_accuracy": found}
 
     def standard_rows(self, split: np.ndarray) -> tuple[np.ndarray, np.ndarray, str]:
         """The rows to train on, those to measure on, and the latter in plain words."""
@@ -124,12 +147,8 @@ class Trials:
         seen, asked = (set(self.classes[rows]) - {None} for rows in (trained, tested))
         if not (seen and asked and seen.isdisjoint(asked)):
             return trained, tested, f"{tested.sum()} test items" if tested.any() else "nothing"
-        _, known = check_labels(trained.sum(), self.classes[trained], None, self.groups[trained])
-        tested = np.zeros_like(trained)
-        tested[trained] = known.folds(np.random.default_rng(0)) == 0
-        if (tested == trained).all():
-            return trained, split == "test", "nothing: the test classes are unseen"
         words = (
-            f"{tested.sum()} held-out items of the training classes: the test classes are unseen"
+            f"{trained.sum()} training items, out of fold, since the test classes are unseen;"
+            f" zero-shot on {tested.sum()} test items"
         )
-        return trained & ~tested, tested, words
+        return trained, trained | tested, words
