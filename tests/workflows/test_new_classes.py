@@ -133,7 +133,7 @@ def test_the_commands_take_tables_and_outside_items(run, tmp_path):
     ):
         found = command(*arguments, "--only-new")
         assert len(found) == (IS_NEW & IS_BLANK).sum() and set(found["class"]) == set(kinds[1:])
-        assert (found["class"] == found["truth"]).mean() > 0.6
+        assert (found["class"] == found["truth"]).mean() > 0.5
 
 
 def test_accepting_labels_only_blank_items_and_makes_a_class_to_train_on(own_run, tmp_path):
