@@ -87,6 +87,10 @@ def _sentence(obstacle: str) -> str:
     return f"{obstacle[0].upper()}{obstacle[1:]}."
 
 
+def _leave() -> None:
+    st.query_params.pop("experiment", None)
+
+
 def _experiment(
     name: str, collection: Collection, results: list[ExperimentResult], jobs: Jobs, job: Job | None
 ) -> None:
@@ -95,7 +99,7 @@ def _experiment(
         "All experiments",
         type="tertiary",
         icon=":material/arrow_back:",
-        on_click=lambda: st.query_params.pop("experiment", None),
+        on_click=_leave,
     )
     draw("about", section(f"{protocol.title} ({protocol.source})", protocol.purpose))
     left, right = st.columns([3, 1], gap="medium")

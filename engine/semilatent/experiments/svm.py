@@ -9,13 +9,15 @@ from collections.abc import Iterator
 import numpy as np
 from numba import njit
 
-from semilatent.analysis.ranking import auc
+from semilatent.analysis.ranking import auc, known_mean
 from semilatent.inference.corpus import Matrix, densify, is_present, row_blocks
 from semilatent.models.blend import Blend
 from semilatent.models.topics import as_shares
 from semilatent.parallel import run_all
 
 COSTS = (0.3, 1.0, 3.0, 10.0, 30.0)  # C
+DETECTOR_COSTS = COSTS[1:]  # Below 1, a rare attribute's scores hardly vary.
+AS_GOOD = 0.01  # AUC
 MOST_JUDGED = 12  # attributes on which their common C is chosen
 _BIAS = 0.2  # a constant added to the kernel, which gives each machine an intercept
 _TOLERANCE, _MOST_SWEEPS = 0.02, 200
@@ -106,14 +108,13 @@ def detect(
 ) -> np.ndarray:
     """(n_items, n_attributes) posteriors of detectors that learn from `rows`.
 
-    C has the best AUC within the folds, and Platt's sigmoids are fitted to the held-out scores.
+    C is the smallest whose AUC within the folds is about the best. Platt's sigmoids are fitted to
+    the held-out scores.
     """
     machines, step = Machines(kernel, rows, attributes), -(-attributes.shape[1] // MOST_JUDGED)
-    areas = [
-        np.nansum(auc(scores, attributes[:, ::step], folds))
-        for scores in machines.held_out(folds, COSTS, step)
-    ]
-    cost = COSTS[int(np.argmax(areas))]
+    tried = machines.held_out(folds, DETECTOR_COSTS, step)
+    areas = known_mean(np.transpose([auc(one, attributes[:, ::step], folds) for one in tried]))
+    cost = DETECTOR_COSTS[int(np.argmax(areas >= areas.max() - AS_GOOD))]
     [held_out] = machines.held_out(folds, (cost,))
     sigmoids = Blend.fit({"svm": held_out}, attributes, {"svm": 1.0}, exclusive=False)
     return sigmoids({"svm": machines.scores(cost)}).astype(np.float32)
