@@ -15,8 +15,8 @@ def test_confusion_is_shaded_by_row_and_shows_counts():
 
 def test_topics_of_one_name_keep_their_own_rows_and_signs():
     topics = [Topic(kind, "cake", kind, {}, [], 0.1) for kind in KINDS]
-    figure = similarity_figure(topics, topics[:2], np.ones((3, 2)))
-    assert figure.layout.yaxis.tickvals == (0, 1, 2)
+    figure = similarity_figure(topics, topics[:2], np.ones((len(KINDS), 2)))
+    assert figure.layout.yaxis.tickvals == tuple(range(len(KINDS)))
     for label, look in zip(figure.layout.yaxis.ticktext, KINDS.values(), strict=True):
         assert look.sign in label
 

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -93,8 +95,8 @@ def test_plain_em_never_lowers_its_objective_and_momentum_gets_further(layout):
     mixtures = rng.dirichlet(np.full(8, 0.3), 120) @ rng.dirichlet(np.full(60, 0.3), 8)
     corpus = Corpus.of(layout(rng.multinomial(400, mixtures).astype(np.float32)))
     alpha, start = np.ones((120, 8), np.float32), random_topics(corpus, 8, rng)
-    plain = fit_topics(corpus, alpha, start, eta=0.1, max_passes=101, momentum=0).objective
-    fast = fit_topics(corpus, alpha, start, eta=0.1, max_passes=31).objective
+    fit = partial(fit_topics, corpus, alpha, start, eta=0.1, tolerance=1e-15)
+    plain, fast = fit(max_passes=101, momentum=0).objective, fit(max_passes=31).objective
     assert len(plain) == 10
     assert (np.diff(plain) > -1e-6).all()
     assert fast[2] > plain[2]

@@ -67,7 +67,7 @@ class Expectations:
         sizes = np.where(is_attribute, is_attribute.sum(), (~is_attribute).sum())
         scaled = deviations / np.sqrt(sizes * len(np.unique(is_attribute)))
         surprise = np.sqrt(((scaled @ self.precision) * scaled).sum(axis=1))
-        # An attribute is a reason only if it is there and the class mostly lacks it, or the reverse.
+        # An attribute is a reason if it is there and the class mostly lacks it, or the reverse.
         contrary = (profile > 0.5) != (expected > 0.5)
         telling = np.where(is_attribute, contrary, deviations > LATENT_REASON_FROM)
         strength = np.abs(deviations) * (telling & (np.abs(deviations) > REASON_FROM))

@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 from semilatent.analysis.topics import Topic
 from semilatent.figures.style import ACCENT, KINDS, literal, tinted
 
-_MOST_TICKS, _MOST_NUMBERS, _MOST_HOVERED = 60, 14, 200
+_MOST_TICKS, _MOST_NUMBERS, _MOST_HOVERED = 100, 14, 200
 _BRIGHT = "#6d6af5"  # The accent, lifted so that it stands out on dark too
 _SCALE = [[0, tinted(ACCENT, 0.05)], [0.5, tinted(_BRIGHT, 0.5)], [1, tinted(_BRIGHT, 1)]]
 
@@ -37,7 +37,7 @@ def similarity_figure(
     """Cosines between topics. A gap is for two that show in no common modality."""
     left, bottom = ([_label(topic) for topic in topics] for topics in (rows, columns))
     figure = _matrix(values, left, bottom, "Similarity %{z:.2f}", row_title, column_title)
-    height = int(np.clip(170 + 13 * len(rows), 560, 760))
+    height = int(max(560, 170 + 11 * min(len(rows), _MOST_TICKS)))
     return figure.update_layout(height=height, margin_r=56)
 
 
@@ -64,7 +64,7 @@ def _matrix(
     layout = {
         "yaxis": {**_axis(rows, titles[0], _MOST_TICKS), "autorange": "reversed"},
         "xaxis": {
-            **_axis(columns, titles[1], _MOST_TICKS // 2),
+            **_axis(columns, titles[1], _MOST_TICKS // 3),
             "tickangle": -45 if len(columns) < 16 else -90,
         },
         "margin": {"l": _room(rows, titles[0]), "r": 8, "t": 4, "b": _room(columns, titles[1])},

@@ -45,6 +45,12 @@ def scale_rows(counts: Matrix, factors: np.ndarray) -> Matrix:
     return scaled if isinstance(scaled, np.ndarray) else sparse.csr_array(scaled)
 
 
+def root_shares(counts: Matrix) -> Matrix:
+    """Square roots of each row's proportions: unit vectors, or zero for a missing modality."""
+    shares = scale_rows(counts, 1 / np.maximum(row_totals(counts), 1e-30))
+    return shares.sqrt() if sparse.issparse(shares) else np.sqrt(shares)  # type: ignore[union-attr]
+
+
 def joined(parts: list[Matrix]) -> tuple[Matrix, Blocks]:
     """Several modalities as one vocabulary, and the columns of each."""
     edges = np.cumsum([0, *(part.shape[1] for part in parts)])

@@ -12,10 +12,11 @@ import numpy as np
 
 from semilatent.inference.corpus import WHOLE, Blocks, Corpus
 from semilatent.inference.estep import cold_start, e_step
+from semilatent.inference.kernels import TINY, compiled
 
 CHECK_EVERY = 10  # passes between looks at the objective, which costs about a pass
 MOMENTUM = 0.9
-LARGEST_STEP = 2.0  # no factor of momentum goes beyond this, up or down
+LARGEST_STEP = np.float32(2)  # no factor of momentum goes beyond this, up or down
 
 
 @dataclass(frozen=True)
@@ -29,10 +30,22 @@ class TopicFit:
 
 def normalise_topics(word_counts: np.ndarray, eta: float, blocks: Blocks = WHOLE) -> np.ndarray:
     """The M-step. Each block of words is a modality, in which every topic sums to 1."""
-    smoothed = word_counts + np.float32(eta)
+    word_counts = np.ascontiguousarray(word_counts, np.float32)
+    topics = np.empty_like(word_counts)
     for block in blocks:
-        smoothed[block] /= smoothed[block].sum(axis=0)
-    return smoothed
+        _normalise(word_counts[block], np.float32(eta), topics[block])
+    return topics
+
+
+@compiled
+def _normalise(counts: np.ndarray, eta: np.float32, topics: np.ndarray) -> None:
+    totals = np.zeros(counts.shape[1], np.float32)
+    for word in range(counts.shape[0]):
+        for topic in range(counts.shape[1]):
+            totals[topic] += counts[word, topic] + eta
+    for word in range(counts.shape[0]):
+        for topic in range(counts.shape[1]):
+            topics[word, topic] = (counts[word, topic] + eta) / totals[topic]
 
 
 def random_topics(corpus: Corpus, n_topics: int, rng: np.random.Generator) -> np.ndarray:
@@ -56,8 +69,9 @@ def fit_topics(
 ) -> TopicFit:
     """Improve `word_topics` until a pass gains less than `tolerance` nats a word.
 
-    With `momentum=0` this is plain EM, which never lowers the objective. `steer` is given the
-    items' topic counts before each pass, and returns the E-step's offset.
+    A tolerance of 0 makes every pass, and never looks at the objective. With `momentum=0` this is
+    plain EM, which never lowers it. `steer` is given the items' topic counts before each pass, and
+    returns the E-step's offset.
     """
     item_counts = cold_start(corpus.lengths, alpha) if start is None else start
     ahead_items, ahead_words = item_counts, word_topics
@@ -65,7 +79,7 @@ def fit_topics(
     objective: list[float] = []
     streak = done = 0
     for done in range(1, max_passes + 1):
-        check = done % CHECK_EVERY == 0 and done < max_passes and steer is None
+        check = done % CHECK_EVERY == 0 and done < max_passes and tolerance > 0
         offset = None if steer is None else steer(item_counts)
         step = e_step(
             corpus,
@@ -82,7 +96,7 @@ def fit_topics(
             objective.append((step.bound + penalty) / n_tokens)
             gain = (objective[-1] - objective[-2]) / CHECK_EVERY if objective[1:] else gain
         streak = 0 if gain < 0 else streak + 1
-        strength = min(momentum, max(streak - 1, 0) / (streak + 2))
+        strength = min(momentum, 1 - 1 / max(streak, 1))
         improved = normalise_topics(step.word_counts, eta, corpus.blocks)
         ahead_items = _extrapolate(step.item_counts, item_counts, strength)
         ahead_words = _extrapolate(improved, word_topics, strength)
@@ -94,10 +108,15 @@ def fit_topics(
     return TopicFit(word_topics, step.word_counts, item_counts, objective, done)
 
 
+@compiled
 def _extrapolate(new: np.ndarray, old: np.ndarray, strength: float) -> np.ndarray:
-    """new · (new / old) ^ strength"""
-    factor = new / (old + np.float32(1e-30))
-    np.clip(factor, 1 / LARGEST_STEP, LARGEST_STEP, out=factor)
-    np.power(factor, np.float32(strength), out=factor)
-    factor *= new
-    return factor
+    """new · (new / old) ^ strength, with the power in its rational approximation."""
+    ahead, more, less = np.empty_like(new), np.float32(1 + strength), np.float32(1 - strength)
+    for row in range(new.shape[0]):
+        for topic in range(new.shape[1]):
+            now = new[row, topic]
+            before = min(max(old[row, topic], now / LARGEST_STEP), now * LARGEST_STEP)
+            ahead[row, topic] = now * (
+                (more * now + less * before) / (less * now + more * before + TINY)
+            )
+    return ahead

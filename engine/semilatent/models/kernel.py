@@ -8,12 +8,13 @@ is a landmark, and the kernel is exact.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import linalg
 
 from semilatent.inference.corpus import (
     Matrix,
     densify,
     is_present,
+    root_shares,
     row_blocks,
     row_totals,
     scale_rows,
@@ -30,12 +31,6 @@ def choose_landmarks(
     """A random set of rows, taking the labelled ones first."""
     order = rng.permutation(len(is_labelled))
     return np.sort(order[np.argsort(~is_labelled[order], kind="stable")][:most])
-
-
-def root_shares(counts: Matrix) -> Matrix:
-    """Square roots of each row's proportions: unit vectors, or zero for a missing modality."""
-    shares = scale_rows(counts, 1 / np.maximum(row_totals(counts), 1e-30))
-    return shares.sqrt() if sparse.issparse(shares) else np.sqrt(shares)  # type: ignore[union-attr]
 
 
 def _directions(matrix: Matrix, centre: np.ndarray | None, scales: np.ndarray) -> Matrix:

@@ -10,8 +10,9 @@ from sklearn.utils._param_validation import Interval, StrOptions
 
 from semilatent.errors import SemilatentError
 from semilatent.inference.corpus import Corpus, Matrix
-from semilatent.inference.em import fit_topics
+from semilatent.inference.em import fit_topics, random_topics
 from semilatent.inference.priors import MOST_TOPICS, TopicLayout, default_free_topics
+from semilatent.inference.start import informed_start
 from semilatent.inference.sticks import TRUNCATION, fit_with_sticks, full_prior
 from semilatent.inference.switch import TextPriors
 from semilatent.models.annotator import Paired, fit_annotator, fit_text
@@ -32,7 +33,7 @@ from semilatent.models.topics import (
 from semilatent.progress import Progress
 
 # Classes and attributes stop gaining from further passes long before the likelihood does.
-TOLERANCE_WITH_LABELS, TOLERANCE_WITHOUT = 5e-4, 5e-5
+PASSES_WITH_LABELS, TOLERANCE_WITHOUT = 20, 5e-5
 ANNOTATION_PRIORS = TextPriors(n_nonvisual=0, visual_rate=1, firmness=0, smoothing=3)
 
 
@@ -65,8 +66,8 @@ class M2LATM(TopicEstimator):
         free topics each modality needs; `n_topics_in_use_` then gives each modality's total.
     topics_per_class : class topics for each class.
     max_iter : the most passes over the data.
-    tol : training stops once a pass gains less than this, in nats a word. By default 5e-4, and
-        5e-5 for plain LDA.
+    tol : training stops once a pass gains less than this, in nats a word. By default 5e-5 for
+        plain LDA, and a model with labels stops after 20 passes.
     eta : the smoothing added to each word's count in each topic. "auto" chooses its own.
     words_per_item : the length to which rows are rescaled, for all modalities or as a dict; 0
         leaves them alone. By default only histograms that are not whole numbers are rescaled.
@@ -90,7 +91,7 @@ class M2LATM(TopicEstimator):
         topics_per_class: int = 1,
         max_iter: int = 200,
         tol: float | None = None,
-        eta: float = 0.1,
+        eta: float = 0.01,
         words_per_item: float | dict[str, float] | None = None,
         random_state: int | np.random.RandomState | None = None,
     ) -> None:
@@ -114,8 +115,8 @@ class M2LATM(TopicEstimator):
         folds = known.folds(rng) if known.any else None
         learned: dict[str, _Learned] = {}
 
-        def on_pass(done: int) -> None:  # the count is not known in advance: most take 30 to 80
-            progress("Learning topics", len(learned) + done / (done + 20), len(names))
+        def on_pass(done: int) -> None:  # the count is not known in advance
+            progress("Learning topics", len(learned) + done / (done + 10), len(names))
 
         for name in names:
             learned[name] = self._learn(
@@ -165,23 +166,30 @@ class M2LATM(TopicEstimator):
             if layout.n_topics <= layout.free.start:
                 raise SemilatentError(f"start needs more than {layout.free.start} topics.")
         alpha = layout.prior(known.classes, known.attributes)
-        topics = first_topics(corpus, layout.n_topics, rng, start.get(name))
         if name in start:
+            topics = first_topics(corpus, layout.n_topics, rng, start[name])
             fit = resume_topics(corpus, alpha, topics, eta, on_pass)
         elif self.n_topics == "auto":
-            named = alpha[:, : layout.free.start]
+            named, topics = (
+                alpha[:, : layout.free.start],
+                random_topics(corpus, layout.n_topics, rng),
+            )
             found = fit_with_sticks(corpus, named, topics, rng, on_pass)
             alpha, eta = full_prior(named, found.prior), found.eta
             fit = resume_topics(corpus, alpha, found.fit.word_topics, eta, lambda _: None)
         else:
-            default = TOLERANCE_WITH_LABELS if known.any else TOLERANCE_WITHOUT
+            passes, tolerance = self.max_iter, TOLERANCE_WITHOUT if self.tol is None else self.tol
+            if known.any and self.tol is None:
+                passes, tolerance = min(passes, PASSES_WITH_LABELS), 0
+            topics, items = informed_start(corpus, alpha, rng)
             fit = fit_topics(
                 corpus,
                 alpha,
                 topics,
                 eta=eta,
-                max_passes=self.max_iter,
-                tolerance=default if self.tol is None else self.tol,
+                max_passes=passes,
+                tolerance=tolerance,
+                start=items,
                 on_pass=on_pass,
             )
         prior, shares = np.ones(alpha.shape[1], np.float32), fit.item_counts[:0]

@@ -9,8 +9,7 @@ from semilatent.analysis.coherence import TOP_ITEMS, TOP_WORDS, coherence, overl
 from semilatent.analysis.lineage import item_correlations
 from semilatent.analysis.ranking import known_mean, largest
 from semilatent.analysis.topics import Topic
-from semilatent.inference.corpus import best_layout, row_totals
-from semilatent.models.kernel import root_shares
+from semilatent.inference.corpus import best_layout, root_shares, row_totals
 from semilatent.models.labels import Supervision
 from semilatent.storage.run import Run
 from semilatent.workflows.carrying import CurrentReview
