@@ -1,73 +1,132 @@
-"""The time to reach tomotopy's held-out perplexity after 100 sweeps, on AwA's histograms.
+"""The time to reach tomotopy's held-out perplexity after 100 sweeps (α = 1, η = 0.01).
 
-800 random rows train 100 topics (α = 1, η = 0.01), and 200 others are scored by one evaluator for
-both. Imports and compilation are left out, and so is tomotopy's loading of its tokens.
+    python -m benchmarks.race [CORPUS ...] [--topics 20 100 500] [--seeds 3] [--converged]
+
+A corpus is COLLECTION:MODALITY, "docstrings", or "awa:lss+labels". One evaluator scores every
+trainer's topics. Our time is that of a whole `fit` with default settings, compilation left out.
 """
 
-import sys
+import argparse
+import ast
+from importlib import import_module
+from itertools import islice, product
+from pathlib import Path
 
 import numpy as np
-import tomotopy
+from scipy import sparse
+from sklearn.feature_extraction.text import CountVectorizer
 
-from benchmarks.common import DATA, SEEDS, show, timed
+from benchmarks import peers
+from benchmarks.common import collection, show, timed
 from semilatent import M2LATM
-from semilatent.parallel import worker_count
 
-N_TOPICS, ETA = 100, 0.01
+N_TRAINED, N_SCORED = 800, 200  # rows; text trains on all that are not scored
+PASSES = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 30, 50, 100, 200)
 
 
-def perplexity(topic_words: np.ndarray, counts: np.ndarray) -> float:
+def perplexity(topic_words: np.ndarray, counts: sparse.csr_array) -> float:
     """Proportions are fitted on a random half of each row's tokens, and the rest is scored."""
-    given = np.random.default_rng(0).binomial(counts, 0.5)
-    proportions = np.full((len(counts), N_TOPICS), 1 / N_TOPICS)
+    used = np.unique(counts.indices)
+    topics = (topic_words / topic_words.sum(axis=1, keepdims=True))[:, used].astype(np.float32)
+    given = np.random.default_rng(0).binomial(whole := counts[:, used].toarray(), 0.5)
+    given, asked = given.astype(np.float32), whole - given
+    proportions = np.full((len(given), len(topics)), 1 / len(topics), np.float32)
     for _ in range(200):
-        proportions = proportions * ((given / (proportions @ topic_words)) @ topic_words.T) + 0.5
+        proportions = proportions * ((given / (proportions @ topics)) @ topics.T) + 0.5
         proportions /= proportions.sum(axis=1, keepdims=True)
-    asked = counts - given
-    return float(np.exp(-(asked * np.log(proportions @ topic_words)).sum() / asked.sum()))
+    return float(np.exp(-(asked * np.log(proportions @ topics)).sum() / asked.sum()))
 
 
-def gibbs(counts: np.ndarray, seed: int, seconds: list[float]) -> np.ndarray:
-    model = tomotopy.LDAModel(k=N_TOPICS, alpha=1, eta=ETA, seed=seed + 1)
-    model.optim_interval = 0
-    words = np.arange(counts.shape[1]).astype(str).astype(object)
-    for row in counts:
-        model.add_doc(np.repeat(words, row).tolist())
-    model.train(0)
-    with timed(seconds):
-        model.train(100, workers=worker_count())
-    topic_words = np.full((N_TOPICS, counts.shape[1]), ETA)
-    used = np.array(list(model.used_vocabs), int)
-    topic_words[:, used] = [model.get_topic_word_dist(k, normalize=False) for k in range(N_TOPICS)]
-    return topic_words / topic_words.sum(axis=1, keepdims=True)
+def docstrings() -> sparse.csr_array:
+    """The longer docstrings of four installed packages."""
+    texts = {
+        ast.get_docstring(node) or ""
+        for package in ("numpy", "scipy", "sklearn", "pandas")
+        for file in Path(import_module(package).__path__[0]).rglob("*.py")
+        if "tests" not in file.parts
+        for node in ast.walk(ast.parse(file.read_text("utf-8")))
+        if isinstance(node, ast.FunctionDef | ast.ClassDef)
+    }
+    words = CountVectorizer(stop_words="english", min_df=3, token_pattern="[a-z]{3,}")
+    return words.fit_transform(sorted(text for text in texts if len(text) > 300))
 
 
-def ours(train: np.ndarray, test: np.ndarray, target: float, seed: int) -> tuple[float, int]:
-    """The seconds and passes of the shortest whole `fit` that reaches the target."""
-    for passes in (*range(10, 60, 3), *range(60, 301, 20)):
-        model, seconds = M2LATM(N_TOPICS, max_iter=passes, tol=0, eta=ETA, random_state=seed), []
-        if perplexity(model.fit(train).topic_words_["words"], test) <= target:
-            for _ in range(3):
-                with timed(seconds):
-                    model.fit(train)
-            return float(np.median(seconds)), passes
-    return np.inf, 0
+def corpus(name: str) -> tuple[sparse.csr_array, np.ndarray | None]:
+    if name == "docstrings":
+        return sparse.csr_array(docstrings(), dtype=np.int32), None
+    source, modality = name.removesuffix("+labels").split(":")
+    counts = sparse.csr_array(collection(source).counts(modality), dtype=np.int32)
+    filled = np.flatnonzero(counts.sum(axis=1))
+    labels = collection(source).labels().attributes[filled] if "+labels" in name else None
+    return counts[filled], labels
+
+
+def race(name: str, n_topics: int, seed: int, converged: bool) -> dict[str, float]:
+    counts, labels = corpus(name)
+    order = np.random.default_rng(seed).permutation(counts.shape[0])
+    is_dense = counts.nnz > 0.05 * np.prod(counts.shape)
+    scored, trained = np.split(order, [min(N_SCORED, len(order) // 5)])
+    trained = trained[: N_TRAINED if is_dense else None]
+    test, train, labels = (
+        counts[scored],
+        counts[trained],
+        None if labels is None else labels[trained],
+    )
+    sweeps = peers.gibbs(train, n_topics, seed, labels)
+    fastest, topics = next(sweeps)
+    target = perplexity(topics, test)
+    found = {"tomotopy's perplexity": target, "tomotopy's seconds": fastest}
+    for peer in (peers.scikit_learn, peers.gensim) if labels is None else ():
+        seconds, reached = _until(peer(train, n_topics, seed), test, target, fastest)
+        found[f"{peer.__name__}'s perplexity, when it stops or falls behind"] = reached
+        fastest = min(fastest, seconds)
+    given = train.toarray() if is_dense else train
+
+    def fit(passes: int) -> np.ndarray:
+        model = M2LATM(n_topics, max_iter=passes, random_state=seed)
+        return model.fit(given, attributes=labels).topic_words_["words"]
+
+    passes = next((count for count in PASSES if perplexity(fit(count), test) <= target), None)
+    ours: list[float] = []
+    for _ in range(5 if passes else 0):
+        with timed(ours):
+            fit(passes)
+    seconds = float(np.median(ours or [np.inf]))
+    found |= {"our passes": passes or np.nan, "our seconds": seconds}
+    found["times faster than the fastest"] = fastest / seconds
+    found["our perplexity at convergence"] = perplexity(fit(200), test)
+    if converged:
+        found["tomotopy's after 1,000"] = perplexity(next(islice(sweeps, 8, None))[1], test)
+    return found
+
+
+def _until(
+    steps: peers.Steps, test: sparse.csr_array, target: float, limit: float
+) -> tuple[float, float]:
+    """The seconds at which a peer reaches the target or passes the limit, and its perplexity.
+
+    It is scored at a quarter of the limit, and whenever its time has doubled.
+    """
+    due = limit / 4
+    for seconds, topics in steps:
+        if seconds >= due:
+            reached, due = perplexity(topics, test), min(2 * seconds, limit)
+            if reached <= target or seconds >= limit:
+                break
+    return seconds, reached
 
 
 def main() -> None:
-    for name in sys.argv[1:] or ["lss"]:
-        counts, theirs, targets, found = np.load(DATA / "awa" / "counts.npz")[name], [], [], []
-        for seed in SEEDS:
-            rows = np.random.default_rng(seed).permutation(len(counts))
-            train, test = counts[rows[:800]], counts[rows[800:1000]]
-            targets.append(perplexity(gibbs(train, seed, theirs), test))
-            found.append(ours(train, test, targets[-1], seed))
-        seconds, passes = np.array(found).T
-        show(f"{name}: tomotopy's perplexity", targets, 0)
-        show(f"{name}: tomotopy's seconds", theirs, 2)
-        show(f"{name}: our seconds", seconds)
-        show(f"{name}: our passes", passes, 0)
-        show(f"{name}: times faster", theirs / seconds, 0)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpora", nargs="*", default=["awa:lss"])
+    parser.add_argument("--topics", nargs="+", type=int, default=[100])
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--converged", action="store_true")
+    asked = parser.parse_args()
+    for name, n_topics in product(asked.corpora, asked.topics):
+        each = [race(name, n_topics, seed, asked.converged) for seed in range(asked.seeds)]
+        for what in each[0]:
+            show(f"{name}, {n_topics}: {what}", [one[what] for one in each])
 
 
 if __name__ == "__main__":

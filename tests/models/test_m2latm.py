@@ -119,7 +119,7 @@ def test_histograms_that_sum_to_one_are_rescaled(planted):
         similarity = cosine(model.topic_words_["words"][:8], planted.attribute_words[0])
         return similarity[planted.shown_in[:, 0]].mean()
 
-    assert recovered() > 0.8 > 0.6 > recovered(words_per_item=0)
+    assert recovered() > max(0.9, recovered(words_per_item=0) + 0.05)
 
 
 def test_text_helps_with_the_class_but_not_with_attributes_that_it_repeats(planted):

@@ -2,10 +2,13 @@
 
 From random topics, EM spends most of its passes on finding out what varies at all. A randomised
 SVD of the square-root histograms finds that at the cost of two, and rotating its directions until
-each has a few strong words makes them nearly topics. A topic that α opens only for some items
-starts at what sets those apart, and the free ones start at what that leaves unexplained.
+each has a few strong words makes them nearly topics.
+
+Where α opens some topics only for some items, each of those starts at what sets its items apart,
+and the free ones start at random: with a head start, they would take the words of the named ones.
 """
 
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -32,52 +35,55 @@ def informed_start(
     corpus: Corpus, alpha: np.ndarray, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """(n_words, n_topics) topics, and the (n_items, n_topics) counts that go with them."""
-    (n_items, n_topics), is_named = alpha.shape, (alpha != alpha[:1]).any(axis=0)
+    n_items, n_topics = alpha.shape
     roots = run_all(lambda chunk: (chunk[0], root_shares(chunk[1])), corpus.chunks)
+    informed = np.flatnonzero((alpha != alpha[:1]).any(axis=0))
+    if len(informed):
+        scores, loadings = _label_axes(roots, alpha[:, informed])
+    else:
+        scores, loadings = _rotated(_principal_axes(roots, n_topics, rng))
+        informed = np.arange(scores.shape[1])
     frequencies = normalise_topics(corpus.word_totals()[:, None], 1e-3)
-    named, principal = _axes(roots, alpha[:, is_named], int((~is_named).sum()), rng)
-    free = _rotated(principal)
-    places = np.argsort(np.argsort(~is_named, kind="stable"))
-    n_left = n_topics - named.scores.shape[1] - free.scores.shape[1]  # these start at random
-    scores = np.hstack([named.scores, free.scores, np.zeros((n_items, n_left), np.float32)])
-    loadings = np.hstack([named.loadings, free.loadings])
-    loadings *= CONTRAST * (n_topics / n_items) ** 0.5 / np.sqrt(frequencies)
-    noise = rng.standard_normal((corpus.n_words, n_left), np.float32)
-    topics = frequencies * _softened(1 + np.hstack([loadings, noise]).take(places, axis=1))
-    uses = _softened(1 + n_items**0.5 * scores.take(places, axis=1))
-    return normalise_topics(topics, 0, corpus.blocks), cold_start(corpus.lengths, alpha * uses)
+    factors = np.empty((n_topics, corpus.n_words), np.float32)
+    factors[informed] = _softened(CONTRAST * loadings * (n_topics / n_items / frequencies) ** 0.5).T
+    others = np.setdiff1d(np.arange(n_topics), informed)
+    factors[others] = rng.standard_gamma(2.0, (len(others), corpus.n_words), np.float32)
+    uses = alpha.copy()
+    uses[:, informed] *= _softened(n_items**0.5 * scores)
+    topics = normalise_topics(frequencies * factors.T, 0, corpus.blocks)
+    return topics, cold_start(corpus.lengths, uses)
 
 
-def _softened(values: np.ndarray) -> np.ndarray:
-    """About the values where they are positive, and just above 0 elsewhere."""
-    values = np.clip(values, -100, None)
-    return (values + np.sqrt(values * values + 0.25)) / 2
+def _softened(change: np.ndarray) -> np.ndarray:
+    """About 1 + change where that is positive, and just above 0 elsewhere."""
+    factor = np.maximum(1 + change, -100)
+    return (factor + np.sqrt(factor * factor + 0.25)) / 2
 
 
-def _axes(
-    roots: Roots, labels: np.ndarray, n_free: int, rng: np.random.Generator
-) -> tuple[Axes, Axes]:
-    """The labels' own axes, and up to `n_free` principal ones of what they leave."""
+def _with_loadings(roots: Roots, scores: np.ndarray) -> Axes:
+    return Axes(scores, reduce(np.add, ordered_map(lambda one: one[1].T @ scores[one[0]], roots)))
+
+
+def _label_axes(roots: Roots, labels: np.ndarray) -> Axes:
+    """Ridge regression of the words on the labels."""
     labels = labels - labels.mean(axis=0)
     gram = labels.T @ labels
-    gram[np.diag_indices_from(gram)] += RIDGE * np.trace(gram) / max(len(gram), 1)
-    regression = labels @ np.linalg.inv(gram)
-    own = regression / np.linalg.norm(regression, axis=0)
+    gram[np.diag_indices_from(gram)] += RIDGE * np.trace(gram) / len(gram)
+    scores = labels @ np.linalg.inv(gram)
+    return _with_loadings(roots, scores / np.linalg.norm(scores, axis=0))
 
-    def unexplained(directions: np.ndarray) -> np.ndarray:
+
+def _principal_axes(roots: Roots, most: int, rng: np.random.Generator) -> Axes:
+    """Two steps of subspace iteration, from random directions."""
+    directions = rng.random((roots[0][1].shape[1], most), np.float32) - np.float32(0.5)
+
+    def step(directions: np.ndarray) -> Axes:
         scores = np.vstack(run_all(lambda chunk: chunk[1] @ directions, roots))
         scores -= scores.mean(axis=0)
-        scores -= labels @ (regression.T @ scores)
-        return scores @ _whitening(scores)
+        vectors, values = _principal(scores)
+        return _with_loadings(roots, scores @ (vectors / values))
 
-    def loadings(scores: np.ndarray) -> np.ndarray:
-        first, *rest = ordered_map(lambda chunk: chunk[1].T @ scores[chunk[0]], roots)
-        return sum(rest, first)
-
-    probes = rng.random((roots[0][1].shape[1], n_free), np.float32) - np.float32(0.5)
-    scores = unexplained(loadings(unexplained(probes)))
-    both = loadings(np.hstack([own, scores]))
-    return Axes(own, both[:, : len(gram)]), Axes(scores, both[:, len(gram) :])
+    return step(step(directions).loadings)
 
 
 def _principal(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -85,11 +91,6 @@ def _principal(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     values, vectors = np.linalg.eigh((columns.T @ columns).astype(np.float64))
     kept = np.flatnonzero(values > max(1e-6 * values.max(initial=0), 1e-10))[::-1]
     return vectors[:, kept].astype(np.float32), np.sqrt(values[kept], dtype=np.float32)
-
-
-def _whitening(columns: np.ndarray) -> np.ndarray:
-    vectors, values = _principal(columns)
-    return vectors / values
 
 
 def _rotated(axes: Axes) -> Axes:
