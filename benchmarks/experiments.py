@@ -26,9 +26,9 @@ STUDIES = {
     ),
     "tvhi": ("tvhi", ["multi-task", "modalities", "scaling"], ExperimentSettings()),
     "esc10": ("esc10", ["multi-task", "n-shot", "joint"], ExperimentSettings()),
-    "awa": ("awa", ["n-shot", "zero-shot"], ExperimentSettings(3, ["rgsift", "surf"])),
-    "film_posters": ("film_posters", ["dac-mmst"], ExperimentSettings(3, PICTURES)),
-    "tags": ("labelme8", ["dac-mmst"], ExperimentSettings(3, PICTURES)),
+    "awa": ("awa", ["n-shot", "zero-shot"], ExperimentSettings(3, ["rgsift"])),
+    "film_posters": ("film_posters", ["dac-mmst"], ExperimentSettings(3, PICTURES, sizes=[20, 60])),
+    "tags": ("labelme8", ["dac-mmst"], ExperimentSettings(3, PICTURES, sizes=[20, 60])),
 }
 
 

@@ -5,16 +5,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse, stats
+from sklearn.decomposition import KernelPCA
 from sklearn.metrics import roc_auc_score
 from sklearn.metrics.pairwise import additive_chi2_kernel
 from sklearn.neighbors import KNeighborsClassifier
-from sklearn.svm import SVC
+from sklearn.svm import LinearSVC
 
 from semilatent.experiments import baselines, published
 from semilatent.experiments.data import Draw
 from semilatent.experiments.domains import word_domain_step
 from semilatent.experiments.results import interval
-from semilatent.experiments.svm import Machines, chi2_kernel, detect
+from semilatent.experiments.svm import BIAS, Machines, chi2_kernel, detect
 from semilatent.inference.corpus import Corpus, best_layout
 from semilatent.inference.estep import e_step
 from semilatent.models.labels import Supervision
@@ -39,12 +40,14 @@ def test_the_kernel_is_scikit_learns_and_an_empty_item_is_like_nothing():
 
 
 @pytest.mark.parametrize("cost", [0.3, 10.0])
-def test_the_machines_agree_with_libsvm(kernel, cost):
+def test_the_machines_agree_with_liblinear_in_the_kernels_own_space(kernel, cost):
     scores = Machines(kernel, ROWS, KNOWN.attributes[ROWS]).scores(cost)
+    space = KernelPCA(kernel="precomputed").fit(kernel[np.ix_(ROWS, ROWS)].astype(float))
+    features = space.transform(kernel[:, ROWS].astype(float))
+    peer = LinearSVC(C=cost, loss="hinge", intercept_scaling=BIAS**0.5, random_state=0)
     for column, labels in enumerate(KNOWN.attributes[ROWS].T):
-        peer = SVC(C=cost, kernel="precomputed").fit(kernel[np.ix_(ROWS, ROWS)], labels)
-        apart = peer.decision_function(kernel[:, ROWS]) - scores[:, column]
-        assert apart.std() < 0.08 and abs(apart.mean()) < 0.2  # our intercept is penalised
+        expected = peer.fit(features[ROWS], labels).decision_function(features)
+        assert scores[:, column] == pytest.approx(expected, abs=0.04)
 
 
 def test_a_held_out_score_does_not_know_its_own_label(kernel):

@@ -19,8 +19,8 @@ COSTS = (0.3, 1.0, 3.0, 10.0, 30.0)  # C
 DETECTOR_COSTS = COSTS[1:]  # Below 1, a rare attribute's scores hardly vary.
 AS_GOOD = 0.01  # AUC
 MOST_JUDGED = 12  # attributes on which their common C is chosen
-_BIAS = 0.2  # a constant added to the kernel, which gives each machine an intercept
-_TOLERANCE, _MOST_SWEEPS = 0.02, 200
+BIAS = 0.2  # a constant added to the kernel, which gives each machine an intercept
+_TOLERANCE, _MOST_SWEEPS = 0.005, 200
 
 
 @njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
@@ -77,7 +77,7 @@ class Machines:
     """One SVM for each column of `targets`: (len(rows), n_targets) of 0, 1 and NaN."""
 
     def __init__(self, kernel: np.ndarray, rows: np.ndarray, targets: np.ndarray) -> None:
-        self.similarities = centred(kernel, rows) + np.float32(_BIAS)
+        self.similarities = centred(kernel, rows) + np.float32(BIAS)
         self.among = self.similarities[rows]
         self.signs = np.nan_to_num(np.sign(targets.T - 0.499)).astype(np.float32, "C")
 
