@@ -2,11 +2,15 @@ import json
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
 import pytest
+from scipy.io import savemat
 
 from semilatent.cli import main
 from semilatent_samples import SAMPLES
+from tests.storage.helpers import sound_folders
+from tests.storage.test_published import usaa
 
 
 @pytest.fixture
@@ -59,6 +63,32 @@ def test_from_videos_to_predictions(command, source, tmp_path):
     assert len(pd.read_csv(tmp_path / "labels.csv")) == 30
     for name, expected in {"topics": "Discovered 1", "surprises": surprises[0]["id"]}.items():
         assert expected in command(name, run)[1]
+
+
+def test_predict_takes_embeddings_from_a_named_file(command, tmp_path):
+    signs = np.array([1, -1] * 10)
+    vectors = signs[:, None] + np.random.default_rng(0).normal(0, 0.2, (20, 4))
+    np.savez(file := tmp_path / "mine.npz", id=np.arange(20).astype(str), clip=vectors)
+    pd.DataFrame({"class": signs[:18]}).to_csv(tmp_path / "old.csv", index_label="id")
+    (tmp_path / "new.csv").write_text("id\n18\n19\n")
+    command("import", tmp_path / "old.csv", tmp_path / "made", "--embeddings", file)
+    command("train", tmp_path / "made")
+    asked = "predict", tmp_path / "made/runs/run-001", tmp_path / "new.csv", "--json"
+    assert "embeddings named 'clip'" in command(*asked)[2]
+    found = json.loads(command(*asked, "--embeddings", file)[1])
+    assert [one["class"] for one in found] == ["1", "-1"]
+
+
+def test_blocks_and_relink(command, tmp_path):
+    savemat(tmp_path / "input.mat", usaa())
+    out = command("import", tmp_path / "input.mat", tmp_path / "a", "--blocks", "x=4,y=6", "--json")
+    assert json.loads(out[1])["modalities"] == ["x", "y"]
+    asked = "import", sound_folders(tmp_path / "old", per_class=1), tmp_path / "b"
+    assert "for a MATLAB file" in command(*asked, "--blocks", "x=4")[2]
+    command(*asked)
+    (tmp_path / "old").rename(tmp_path / "new")
+    result = json.loads(command("relink", tmp_path / "b", tmp_path / "new", "--json")[1])
+    assert result == {"collection": str(tmp_path / "b"), "found": 2, "missing": []}
 
 
 @pytest.mark.parametrize(

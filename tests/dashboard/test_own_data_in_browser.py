@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
+from scipy.io import savemat
 
 from semilatent.storage.collection import Collection
 from semilatent.storage.run import Run
@@ -13,6 +14,8 @@ from semilatent.workflows.importing import import_source
 from semilatent.workflows.training import train
 from semilatent_samples import SAMPLES
 from tests.dashboard.driving import PAGES, go, serving, settle, tab
+from tests.storage.helpers import sound_folders
+from tests.storage.test_published import usaa
 
 expect.set_options(timeout=30_000)
 VIDEOS = SAMPLES["social-events"]
@@ -132,3 +135,30 @@ def test_names_stay_text_and_damage_hides_nothing(page, url, workspace, tmp_path
         assert rendered.evaluate_all("found => found.map(one => one.outerHTML)") == []
     go(page, "Topics")
     expect(page.locator(".topic .bar").first).to_be_visible()
+
+
+def test_a_matlab_files_blocks_are_asked_for(page, url, workspace, tmp_path):
+    savemat(tmp_path / "usaa.mat", usaa())
+    page.goto(f"{url}?view=Import")
+    give_path(page, tmp_path / "usaa.mat")
+    for blocks, answer in {"sift=5,mfcc=4": "add up to 9", "sift=6,mfcc=4": "of disk"}.items():
+        page.get_by_role("textbox", name="Blocks of the 10 columns").fill(blocks)
+        page.keyboard.press("Enter")
+        expect(page.get_by_text(answer)).to_be_visible()
+        settle(page)
+    page.get_by_role("button", name="Start import").click()
+    expect(page.get_by_text("24 items · 0 runs")).to_be_visible(timeout=SLOW)
+    modalities = Collection(workspace / "usaa").modalities
+    assert {name: one.n_words for name, one in modalities.items()} == {"sift": 6, "mfcc": 4}
+
+
+def test_moved_media_is_pointed_to_again(page, url, workspace, tmp_path):
+    import_source(sound_folders(tmp_path / "old"), workspace / "moved")
+    (tmp_path / "old").rename(tmp_path / "new")
+    page.goto(f"{url}?collection=moved")
+    for folder, answer in {"old": "is not a folder", "new": "media of 10 items"}.items():
+        page.get_by_label("The folder that holds it now").fill(str(tmp_path / folder))
+        page.get_by_role("button", name="Find the files").click()
+        expect(page.get_by_text(answer)).to_be_visible()
+    expect(page.get_by_text("Some media has moved")).to_have_count(0)
+    assert Collection(workspace / "moved").media_path("bird/0.wav") == tmp_path / "new/bird/0.wav"

@@ -118,8 +118,9 @@ def _split_by_class(source: Source, path: Path, classes: list[str]) -> None:
         raise SemilatentError(
             f"{path.name} has {held_out[strangers[0]]!r}, and classes.txt has not."
         )
-    is_test = mapped(source.labels.classes, lambda name: _key(name) in held_out, bool)
-    source.items["split"] = np.where(is_test, "test", "train")
+    source.items["split"] = mapped(
+        source.labels.classes, lambda name: name and ("test" if _key(name) in held_out else "train")
+    )
     source.columns.append(ColumnReading(path.name, "The test classes", [*held_out.values()][:3]))
 
 
