@@ -18,7 +18,7 @@ from semilatent.inference.em import normalise_topics
 from semilatent.inference.estep import cold_start
 from semilatent.parallel import ordered_map, run_all
 
-ROTATIONS = 12
+DENSE_ROTATIONS, SPARSE_ROTATIONS = 12, 4  # sparse words are nearly apart to begin with
 ROTATED_WORDS = 2000  # the words that vary most decide the rotation
 CONTRAST = 16.0  # how far a topic lies beyond the items, in units of their spread along it
 RIDGE = 0.05  # for labels that go together, against their mean variance
@@ -41,7 +41,8 @@ def informed_start(
     if len(informed):
         scores, loadings = _label_axes(roots, alpha[:, informed])
     else:
-        scores, loadings = _rotated(_principal_axes(roots, n_topics, rng))
+        steps = DENSE_ROTATIONS if isinstance(roots[0][1], np.ndarray) else SPARSE_ROTATIONS
+        scores, loadings = _rotated(_principal_axes(roots, n_topics, rng), steps)
         informed = np.arange(scores.shape[1])
     frequencies = normalise_topics(corpus.word_totals()[:, None], 1e-3)
     factors = np.empty((n_topics, corpus.n_words), np.float32)
@@ -93,13 +94,13 @@ def _principal(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return vectors[:, kept].astype(np.float32), np.sqrt(values[kept], dtype=np.float32)
 
 
-def _rotated(axes: Axes) -> Axes:
+def _rotated(axes: Axes, steps: int) -> Axes:
     """The same space, on axes along each of which a few words stand out."""
     vectors, values = _principal(axes.loadings)
     strongest = np.argsort(-np.einsum("vk,vk->v", axes.loadings, axes.loadings))[:ROTATED_WORDS]
     basis = axes.loadings[strongest] @ (vectors / values)
     rotation = np.eye(len(values), dtype=np.float32)
-    for _ in range(ROTATIONS if len(values) else 0):
+    for _ in range(steps if len(values) else 0):
         standing_out = np.maximum(basis @ rotation, 0)
         left, _, right = np.linalg.svd(basis.T @ (standing_out * standing_out * standing_out))
         rotation = left @ right

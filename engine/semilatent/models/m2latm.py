@@ -34,6 +34,9 @@ from semilatent.progress import Progress
 
 # Classes and attributes stop gaining from further passes long before the likelihood does.
 PASSES_WITH_LABELS, TOLERANCE_WITHOUT = 20, 5e-5
+# exp ψ(n + α) is about n + α − ½. With the half put back, plain LDA weighs topics as a collapsed
+# sampler does, and predicts held-out words better.
+COLLAPSED_SHIFT = 0.5
 ANNOTATION_PRIORS = TextPriors(n_nonvisual=0, visual_rate=1, firmness=0, smoothing=3)
 
 
@@ -179,7 +182,9 @@ class M2LATM(TopicEstimator):
             fit = resume_topics(corpus, alpha, found.fit.word_topics, eta, lambda _: None)
         else:
             passes, tolerance = self.max_iter, TOLERANCE_WITHOUT if self.tol is None else self.tol
-            if known.any and self.tol is None:
+            if not known.any:
+                alpha += COLLAPSED_SHIFT
+            elif self.tol is None:
                 passes, tolerance = min(passes, PASSES_WITH_LABELS), 0
             topics, items = informed_start(corpus, alpha, rng)
             fit = fit_topics(
