@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import sparse, stats
+from scipy import stats
 from sklearn.decomposition import KernelPCA
 from sklearn.metrics import roc_auc_score
-from sklearn.metrics.pairwise import additive_chi2_kernel
+from sklearn.metrics.pairwise import additive_chi2_kernel, cosine_similarity
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import LinearSVC
 
@@ -31,12 +31,16 @@ def kernel():
     return np.mean([chi2_kernel(counts, ROWS) for counts in COUNTS.values()], axis=0)
 
 
-def test_the_kernel_is_scikit_learns_and_an_empty_item_is_like_nothing():
-    counts = COUNTS["modality1"].copy()
+@pytest.mark.parametrize("unused_words", [0, 2000], ids=["dense", "sparse"])
+def test_the_kernels_are_scikit_learns_and_an_empty_item_is_like_nothing(unused_words):
+    counts = np.pad(COUNTS["modality1"], [(0, 0), (unused_words, 0)])
+    roots = np.sqrt(counts / counts.sum(axis=1, keepdims=True))
+    cosines = cosine_similarity(roots - roots[ROWS].mean(axis=0))
     distances = -additive_chi2_kernel(counts / counts.sum(axis=1, keepdims=True))
     expected = np.exp(-distances / (distances[:96, :96].sum() / (96 * 95)))
-    counts[-1] = expected[-1] = expected[:, -1] = 0
-    assert chi2_kernel(sparse.csr_array(counts), ROWS) == pytest.approx(expected, abs=1e-4)
+    counts[-1] = expected[-1] = expected[:, -1] = cosines[-1] = cosines[:, -1] = 0
+    assert np.allclose(chi2_kernel(best_layout(counts), ROWS), expected, atol=1e-4)
+    assert np.allclose(baselines.root_cosines(best_layout(counts), ROWS), cosines, atol=1e-4)
 
 
 @pytest.mark.parametrize("cost", [0.3, 10.0])

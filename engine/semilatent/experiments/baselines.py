@@ -96,11 +96,12 @@ def strong_direct(
 
 def root_cosines(counts: Matrix, trained: np.ndarray) -> np.ndarray:
     """(n_items, n_items) cosines of square-root histograms, about the `trained` rows' mean."""
-    roots, present = densify(root_shares(counts)), is_present(counts)
-    centre = roots[trained].sum(axis=0) / np.float32(max(present[trained].sum(), 1))
-    roots = (roots - centre) * present[:, None]
-    roots /= np.maximum(np.linalg.norm(roots, axis=1, keepdims=True), 1e-9)
-    return roots @ roots.T
+    roots, present = root_shares(counts), is_present(counts)
+    products, rows = densify(roots @ roots.T), trained[present[trained]]
+    with_mean = products[:, rows].sum(axis=1) / np.float32(max(len(rows), 1))
+    products -= with_mean + with_mean[:, None] - with_mean[rows].sum() / max(len(rows), 1)
+    scales = present / np.sqrt(np.maximum(products.diagonal(), np.float32(1e-6)))
+    return products * scales * scales[:, None]
 
 
 def logistic(profiles: np.ndarray, rows: np.ndarray, known: Supervision) -> np.ndarray:

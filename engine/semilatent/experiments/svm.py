@@ -5,14 +5,15 @@ holds items out by giving them no weight. So folds, attributes and conditions sh
 """
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from numba import njit
 
 from semilatent.analysis.ranking import auc, known_mean
-from semilatent.inference.corpus import Matrix, densify, is_present, row_blocks
+from semilatent.inference.corpus import Matrix, best_layout, is_present, row_blocks
 from semilatent.models.blend import Blend
-from semilatent.models.topics import as_shares
+from semilatent.models.topics import rescaled
 from semilatent.parallel import run_all
 
 COSTS = (0.3, 1.0, 3.0, 10.0, 30.0)  # C
@@ -24,7 +25,7 @@ _TOLERANCE, _MOST_SWEEPS = 0.005, 200
 
 
 @njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
-def _chi2_rows(shares: np.ndarray, first: int, last: int, distances: np.ndarray) -> None:
+def _dense_rows(shares: np.ndarray, first: int, last: int, distances: np.ndarray) -> None:
     for j in range(first, len(shares)):
         for i in range(first, min(last, j)):
             total = np.float32(0)
@@ -34,12 +35,33 @@ def _chi2_rows(shares: np.ndarray, first: int, last: int, distances: np.ndarray)
             distances[i, j] = distances[j, i] = total
 
 
+@njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+def _sparse_rows(
+    shares: tuple[np.ndarray, np.ndarray, np.ndarray], first: int, last: int, distances: np.ndarray
+) -> None:
+    """For rows that sum to 1, χ² is 2 − 4 Σ ab / (a + b), which only shared words add to."""
+    values, words, starts = shares
+    own = np.zeros(words.max() + 1 if len(words) else 0, np.float32)
+    for i in range(first, last):
+        own[words[starts[i] : starts[i + 1]]] = values[starts[i] : starts[i + 1]]
+        for j in range(i + 1, len(distances)):
+            total = np.float32(0)
+            for at in range(starts[j], starts[j + 1]):
+                a, b = own[words[at]], values[at]
+                total += a * b / (a + b + np.float32(1e-20))
+            distances[i, j] = distances[j, i] = max(2 - 4 * total, 0)
+        own[words[starts[i] : starts[i + 1]]] = 0
+
+
 def chi2_kernel(counts: Matrix, trained: np.ndarray) -> np.ndarray:
     """(n_items, n_items) exp(−χ² / its mean among the `trained` rows); 0 for an empty item."""
-    shares, present = as_shares(densify(counts).astype(np.float32, "C")), is_present(counts)
-    distances = np.zeros((len(shares), len(shares)), np.float32)
-    blocks = row_blocks(len(shares), 32)
-    run_all(lambda rows: _chi2_rows(shares, rows.start, rows.stop, distances), blocks)
+    shares, present = rescaled(best_layout(counts), 1.0), is_present(counts)
+    distances = np.zeros((len(present), len(present)), np.float32)
+    if isinstance(shares, np.ndarray):
+        fill = partial(_dense_rows, shares)
+    else:
+        fill = partial(_sparse_rows, (shares.data, shares.indices, shares.indptr))
+    run_all(lambda rows: fill(rows.start, rows.stop, distances), row_blocks(len(present), 32))
     rows = trained[present[trained]]
     mean = distances[np.ix_(rows, rows)].sum() / max(len(rows) * (len(rows) - 1), 1)
     distances *= -1 / (mean or 1)
