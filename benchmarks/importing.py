@@ -9,17 +9,25 @@ import resource
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
 import av
 import cv2
 import numpy as np
+import pandas as pd
+from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_score
+from sklearn.preprocessing import normalize
+from sklearn.svm import SVC
 
 from benchmarks.common import DATA, WORKSPACE, show, timed
 from semilatent import Collection
+from semilatent.features.dino import BATCH, prepared
 from semilatent.features.modalities import CLASSIC_MODALITIES
+from semilatent.media.images import read_image
 from semilatent.parallel import run_all
+from tests.dashboard.driving import chromium, open_tab, serving
 
 REPEATS = int(os.environ.get("SEMILATENT_REPEATS", "3"))
 HD_SECONDS, HD_ENCODED, HD_COPIES = 10, 4, 6
@@ -107,6 +115,44 @@ def hd() -> None:
     show("1080p: decoding, FFmpeg's threads, seconds", by_frame, 1)
     show("1080p: import, seconds", imports, 1)
     show("1080p: import against decoding", np.divide(imports, np.minimum(by_file, by_frame)), 2)
+
+
+def demo() -> None:
+    """From the start of the app, with nothing compiled or imported, to topics on the screen."""
+    seconds: list[float] = []
+    with chromium() as browser:
+        for _ in range(REPEATS):
+            page = open_tab(browser)
+            with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
+                start = time.perf_counter()
+                with serving(None, XDG_DATA_HOME=home, NUMBA_CACHE_DIR=f"{home}/numba") as address:
+                    page.goto(f"{address}topics")
+                    page.locator(".job").first.wait_for()
+                    show("demo: seconds to a page with progress", [time.perf_counter() - start], 1)
+                    page.locator(".topic").first.wait_for(timeout=60_000)
+                    seconds.append(time.perf_counter() - start)
+                    page.close()
+    show("demo: seconds to the first topics", seconds, 1)
+
+
+def dino() -> None:
+    """On one core, against float32. Accuracy is cross-validated within the training rows."""
+    import torch
+
+    from semilatent.features.dino_network import load, loaded
+
+    table = pd.read_csv(DATA / "pascal_sentences" / "items.csv").query("split == 'train'")
+    paths = [DATA / "pascal_sentences" / file for file in table["file"]]
+    pictures = np.stack([prepared(read_image(path, 320)) for path in paths])
+    for name, network in ("float32", load("cpu", torch.float32)), ("as chosen", loaded()):
+        start, pooled = time.thread_time(), []
+        for batch in np.split(pictures, range(BATCH, len(pictures), BATCH)):
+            tokens = network.tokens(batch)
+            pooled.append(np.hstack([normalize(tokens[:, 0]), normalize(tokens[:, 1:].mean(1))]))
+        show(f"dino, {name}: pictures a second", [len(paths) / (time.thread_time() - start)], 1)
+        folds = RepeatedStratifiedKFold(n_splits=5, n_repeats=4, random_state=0)
+        scores = cross_val_score(SVC(C=10), np.vstack(pooled), table["class"].tolist(), cv=folds)
+        show(f"dino, {name}: accuracy", scores.reshape(4, -1).mean(axis=1))
 
 
 if __name__ == "__main__":

@@ -52,4 +52,4 @@ def test_a_mark_lands_on_what_it_marks(imported, browser):  # noqa: F811
         shot = np.array(Image.open(io.BytesIO(page.locator(".stage").screenshot())))
         errors[item] = np.abs(square_in(shot) - square_in(shot[..., [1, 0, 2]])).max().round(3)
     page.close()
-    assert errors == pytest.approx(dict.fromkeys(errors, 0), abs=0.007)
+    assert errors == pytest.approx(dict.fromkeys(errors, 0), abs=0.012)

@@ -15,7 +15,10 @@ from semilatent.errors import UnreadableMediaError
 MAX_PIXELS = 260_000_000
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS  # Pillow would warn about a phone's 200-megapixel photos.
 _FORMATS = ["JPEG", "PNG", "GIF", "WEBP", "BMP", "TIFF", "AVIF", "PPM", "JPEG2000"]
-_DAMAGE = OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, struct.error
+_DAMAGE = (
+    *(OSError, ValueError, SyntaxError, EOFError, RuntimeError, struct.error),
+    *(TypeError, LookupError, ArithmeticError),  # Pillow lets these out of its parsers.
+)
 _NO_CACHE = ImageCms.Flags.NOCACHE  # So that threads can share a transform.
 _FINEST = 4096  # A longer side is thinned to this first, so that no copy is as large as the whole.
 _TURNS = {
@@ -54,6 +57,8 @@ def open_image(path: Path) -> Iterator[Image.Image]:
         with Image.open(path, formats=_FORMATS) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise UnreadableMediaError(too_large)
+            if image.format == "HEIF" and _is_cut_off(path):  # Its lost tiles would be green.
+                raise UnreadableMediaError("The picture is cut off.")
             yield image
     except UnreadableMediaError:
         raise
@@ -62,6 +67,19 @@ def open_image(path: Path) -> Iterator[Image.Image]:
     except _DAMAGE as error:
         cause = " ".join(str(error).split())
         raise UnreadableMediaError(f"The picture is damaged or cut off ({cause}).") from error
+
+
+def _is_cut_off(path: Path) -> bool:
+    """Whether a HEIF file ends inside the box that holds its pixels."""
+    position, length = 0, path.stat().st_size
+    with path.open("rb") as file:
+        while position + 16 <= length:
+            file.seek(position)
+            size, kind, long_size = struct.unpack(">I4sQ", file.read(16))
+            position += max(8, long_size if size == 1 else size or length - position)
+            if kind == b"mdat" and position > length:
+                return True
+    return False
 
 
 def orientation(image: Image.Image) -> int:
