@@ -78,8 +78,9 @@ def fit_topics(
     n_tokens = max(float(corpus.lengths.sum()), 1.0)
     objective: list[float] = []
     streak = done = 0
+    is_watched = tolerance > 0 and max_passes > 3 * CHECK_EVERY  # or it could never stop early
     for done in range(1, max_passes + 1):
-        check = done % CHECK_EVERY == 0 and done < max_passes and tolerance > 0
+        check = done % CHECK_EVERY == 0 and done < max_passes and is_watched
         offset = None if steer is None else steer(item_counts)
         step = e_step(
             corpus,

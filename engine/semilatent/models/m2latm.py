@@ -33,7 +33,7 @@ from semilatent.models.topics import (
 from semilatent.progress import Progress
 
 # Classes and attributes stop gaining from further passes long before the likelihood does.
-PASSES_WITH_LABELS, TOLERANCE_WITHOUT = 20, 5e-5
+PASSES_WITH_LABELS, PASSES_WITHOUT = 20, 200
 # exp ψ(n + α) is about n + α − ½. With the half put back, plain LDA weighs topics as a collapsed
 # sampler does, and predicts held-out words better.
 COLLAPSED_SHIFT = 0.5
@@ -68,9 +68,8 @@ class M2LATM(TopicEstimator):
         and from 12 to 100 free topics, by the number of items and classes. "auto" learns how many
         free topics each modality needs; `n_topics_in_use_` then gives each modality's total.
     topics_per_class : class topics for each class.
-    max_iter : the most passes over the data.
-    tol : training stops once a pass gains less than this, in nats a word. By default 5e-5 for
-        plain LDA, and a model with labels stops after 20 passes.
+    max_iter : the most passes over the data. By default 20, or 200 for plain LDA.
+    tol : training stops once a pass gains less than this, in nats a word.
     eta : the smoothing added to each word's count in each topic. "auto" chooses its own.
     words_per_item : the length to which rows are rescaled, for all modalities or as a dict; 0
         leaves them alone. By default only histograms that are not whole numbers are rescaled.
@@ -80,8 +79,8 @@ class M2LATM(TopicEstimator):
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         "n_topics": [Interval(Integral, 1, MOST_TOPICS, closed="both"), StrOptions({"auto"}), None],
         "topics_per_class": [Interval(Integral, 0, None, closed="left")],
-        "max_iter": [Interval(Integral, 1, None, closed="left")],
-        "tol": [Interval(Real, 0, None, closed="left"), None],
+        "max_iter": [Interval(Integral, 1, None, closed="left"), None],
+        "tol": [Interval(Real, 0, None, closed="left")],
         "eta": [Interval(Real, 0, None, closed="neither")],
         "words_per_item": [Interval(Real, 0, None, closed="left"), dict, None],
         "random_state": ["random_state"],
@@ -92,8 +91,8 @@ class M2LATM(TopicEstimator):
         n_topics: int | Literal["auto"] | None = None,
         *,
         topics_per_class: int = 1,
-        max_iter: int = 200,
-        tol: float | None = None,
+        max_iter: int | None = None,
+        tol: float = 5e-5,
         eta: float = 0.01,
         words_per_item: float | dict[str, float] | None = None,
         random_state: int | np.random.RandomState | None = None,
@@ -181,19 +180,15 @@ class M2LATM(TopicEstimator):
             alpha, eta = full_prior(named, found.prior), found.eta
             fit = resume_topics(corpus, alpha, found.fit.word_topics, eta, lambda _: None)
         else:
-            passes, tolerance = self.max_iter, TOLERANCE_WITHOUT if self.tol is None else self.tol
             if not known.any:
                 alpha += COLLAPSED_SHIFT
-            elif self.tol is None:
-                passes, tolerance = min(passes, PASSES_WITH_LABELS), 0
-            topics, items = informed_start(corpus, alpha, rng)
             fit = fit_topics(
                 corpus,
                 alpha,
                 topics,
                 eta=eta,
-                max_passes=passes,
-                tolerance=tolerance,
+                max_passes=self.max_iter or (PASSES_WITH_LABELS if known.any else PASSES_WITHOUT),
+                tolerance=self.tol,
                 start=items,
                 on_pass=on_pass,
             )
