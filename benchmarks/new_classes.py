@@ -11,6 +11,7 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -19,15 +20,16 @@ import pandas as pd
 from benchmarks.common import SEEDS, collection, show
 from benchmarks.pages import timed_click
 from semilatent import M2LATM, Settings, import_source, train
-from semilatent.experiments.baselines import dap, prototype_distances, svm_ud_zero_shot
+from semilatent.experiments.baselines import dap, detector_folds, prototype_distances
 from semilatent.experiments.metrics import mean_over_classes
 from semilatent.experiments.planted import plant
+from semilatent.experiments.svm import chi2_kernel, detect
 from semilatent.models.inputs import check_labels
 from semilatent.models.shots import described_scores, example_scores
 from semilatent.workflows.trials import Trials
 from tests.dashboard.driving import chromium, open_tab, serving, settle, sign
 
-N_FEW, N_SUBSETS, N_DRAWS = 9, 2, 50
+N_FEW, N_SUBSETS, N_DRAWS = 9, 30, 50
 PAGE_ITEMS = 100_000
 
 Figures = Iterator[tuple[str, float]]
@@ -51,12 +53,17 @@ class Task:
         known = trials.rows(seen), trials.classes[seen], values[seen]
         return cls(*known, trials.rows(~seen), truth, values[~seen][first])
 
-    def fit(self, seed: int, columns: np.ndarray | slice) -> M2LATM:
-        return M2LATM(random_state=seed).fit(self.seen, self.classes, self.attributes[:, columns])
+    @cached_property
+    def svm_posteriors(self) -> np.ndarray:
+        """(n_unseen, n_attributes) from SVM-UD's detectors, one for each attribute."""
+        _, known = check_labels(len(self.classes), self.classes, self.attributes, None)
+        rows = np.arange(len(self.classes))
+        each = (np.vstack([self.seen[name], self.unseen[name]]) for name in self.seen)
+        kernel = np.mean([chi2_kernel(counts, rows) for counts in each], axis=0)
+        return detect(kernel, rows, self.attributes, detector_folds(known, True))[len(rows) :]
 
-    def svm_ud(self, columns: np.ndarray | slice) -> float:
-        _, known = check_labels(len(self.classes), self.classes, self.attributes[:, columns], None)
-        found = svm_ud_zero_shot(self.seen, known, self.unseen, self.prototypes[:, columns])
+    def svm_ud(self, prototypes: np.ndarray) -> float:
+        found = prototype_distances(self.svm_posteriors, prototypes).argmin(axis=1)
         return mean_over_classes(found, self.truth)
 
 
@@ -97,30 +104,27 @@ def few_shot(task: Task, model: M2LATM, rng: np.random.Generator) -> Figures:
         yield f"{count}-shot", mean_over_classes(scores.argmax(axis=1)[rest], truth[rest])
 
 
-def few_attributes(task: Task, seed: int, rng: np.random.Generator) -> Figures:
-    """Both models are trained with these attributes alone."""
+def by_ontology(task: Task, model: M2LATM, rng: np.random.Generator) -> Figures:
+    """For both models, all attributes but a random few are "don't care"."""
+    places, chances = model.fitted_.places(task.unseen), model.predict_attributes(task.unseen)
+    yield "zero-shot, SVM-UD", task.svm_ud(task.prototypes)
     for _ in range(N_SUBSETS):
-        columns = rng.choice(task.prototypes.shape[1], N_FEW, replace=False)
-        found = task.fit(seed, columns).zero_shot(task.unseen, task.prototypes[:, columns])
+        few = np.where(rng.permutation(task.prototypes.shape[1]) < N_FEW, task.prototypes, np.nan)
+        found = described_scores(model.fitted_.space, places, chances, few).argmax(axis=1)
         yield f"{N_FEW} random attributes", mean_over_classes(found, task.truth)
-        yield f"{N_FEW} random attributes, SVM-UD", task.svm_ud(columns)
-
-
-def _report(each_seed: list[list[tuple[str, float]]]) -> None:
-    means = defaultdict(list)
-    for figures in each_seed:
-        for name, mean in pd.DataFrame(figures).groupby(0, sort=False)[1].mean().items():
-            means[name].append(mean)
-    for name, values in means.items():
-        show(f"awa {name}", values)
+        yield f"{N_FEW} random attributes, SVM-UD", task.svm_ud(few)
 
 
 def accuracy() -> None:
-    task, everything = Task.awa(), slice(None)
-    models = ((task.fit(seed, everything), np.random.default_rng(seed)) for seed in SEEDS)
-    _report([[*zero_shot(task, *given), *few_shot(task, *given)] for given in models])
-    _report([[*few_attributes(task, seed, np.random.default_rng(seed))] for seed in SEEDS])
-    show("awa zero-shot, SVM-UD", [task.svm_ud(everything)])
+    """After each seed, the means so far."""
+    task, means = Task.awa(), defaultdict(list)
+    for seed in SEEDS:
+        model = M2LATM(random_state=seed).fit(task.seen, task.classes, task.attributes)
+        for protocol in (zero_shot, few_shot, by_ontology):
+            figures = pd.DataFrame(protocol(task, model, np.random.default_rng(seed)))
+            for name, mean in figures.groupby(0, sort=False)[1].mean().items():
+                means[name].append(mean)
+                show(f"awa {name}", means[name])
 
 
 def synthetic_workspace(folder: Path, n_items: int) -> Path:

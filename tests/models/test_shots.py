@@ -2,9 +2,12 @@
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from semilatent import M2LATM, DACmmst, SemilatentError
 from semilatent.experiments.planted import plant
+from semilatent.models.shots import described_scores
 
 N_SEEN, N_NEW = 20, 4
 
@@ -85,3 +88,20 @@ def test_bad_prototypes_are_refused(world, model, bad):
 def test_examples_need_as_many_labels(world, model):
     with pytest.raises(SemilatentError, match="each needs a label"):
         model.few_shot(rows(world, [0]), rows(world, [1, 2]), ["a"])
+
+
+def test_among_known_classes_their_items_are_turned_away(world, model, new):
+    found = model.zero_shot(world.counts, new[2], among_known=True)
+    assert (found[world.classes < N_SEEN] == -1).mean() > 0.8
+    assert (found[new[0]] == new[1]).mean() > 0.4
+
+
+@given(st.permutations(range(N_NEW)), st.integers(1, 60), st.integers(0, 2**16 - 1))
+def test_the_order_of_prototypes_does_not_matter(world, model, new, order, n_items, unstated):
+    space, rng = model.fitted_.space, np.random.default_rng(n_items)
+    places, chances = rng.normal(size=(n_items, len(space.spread))), rng.random((n_items, 16))
+    prototypes = np.where(unstated >> np.arange(16) & 1, np.nan, new[2])
+    scores = described_scores(space, places, chances, prototypes)
+    assert np.isfinite(scores).all()
+    reordered = described_scores(space, places, chances, prototypes[order])
+    np.testing.assert_allclose(reordered, scores[:, order], atol=1e-3)

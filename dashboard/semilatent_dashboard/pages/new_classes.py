@@ -63,7 +63,8 @@ class _Draft:
 
 
 def show(context: Context, run: Run) -> None:
-    with (top := st.container(horizontal=True, wrap=False)):
+    top = st.container(horizontal=True, wrap=False)
+    with top:
         header(context, "New classes", "Describe a class, show a few examples of it, or both.")
     desk = Desk(context, "new-classes")
     try:
