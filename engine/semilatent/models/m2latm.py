@@ -182,6 +182,7 @@ class M2LATM(TopicEstimator):
         else:
             if not known.any:
                 alpha += COLLAPSED_SHIFT
+            topics, items = informed_start(corpus, alpha, rng)
             fit = fit_topics(
                 corpus,
                 alpha,
