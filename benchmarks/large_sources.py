@@ -2,6 +2,7 @@
 
     python -m benchmarks.large_sources
 
+Peak memory is an upper bound: it is never below that of this script.
 All are synthetic. USAA's and AwA's have the published shapes, with a tenth of AwA's images.
 """
 
