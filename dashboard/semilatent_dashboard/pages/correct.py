@@ -48,16 +48,16 @@ def show(context: Context, run: Run) -> None:
 def _entry(catalogue: Catalogue, run: Run, entry: Suggestion, seen: int) -> Block:
     topic = evidence(run, entry).topic
     shown = topic_player(run, topic, entry.id) if topic else player(run.collection, entry.id)
-    facts = item_facts(catalogue, entry.id, topic and (run, topic))
+    facts = item_facts(catalogue, entry.id, (run, topic) if topic else None)
     about = {"queue": entry.queue, "item": entry.id, "attribute": entry.attribute, "seen": seen}
     question, choices = (
         _about_attribute(entry, about)
         if entry.attribute
         else _about_class(_class_names(catalogue, run), entry, about)
     )
-    pointer = topic and box(
-        "wrap", text("Evidence", "note"), topic_badge(reviewed(run).named(topic))
-    )
+    pointer = None
+    if topic:
+        pointer = box("wrap", text("Evidence", "note"), topic_badge(reviewed(run).named(topic)))
     held_out = "A change is marked, and metrics are given with and without such changes."
     form = box(
         "card.question",

@@ -141,7 +141,8 @@ class _Promotion:
 
     def _detail(self, item: str) -> list[Block | None]:
         if item not in self.round.details:
-            facts = self.catalogue and item_facts(self.catalogue, item, (self.run, self.topic))
+            about = self.run, self.topic
+            facts = item_facts(self.catalogue, item, about) if self.catalogue else None
             self.round.details[item] = [topic_player(self.run, self.topic, item), facts]
         return self.round.details[item]
 

@@ -46,8 +46,8 @@ def show(context: Context, run: Run) -> None:
         return
     found = _changes(earlier, run)
     how = "" if run.summary.started_from else "It was trained from a cold start."
-    groups = {"gained": found.gained, "lost": found.lost, "moved": found.moved, "kept": found.kept}
-    totals = figures(*((str(len(some)), f"topics {name}") for name, some in groups.items()))
+    groups = ("gained", "lost", "moved", "kept")
+    totals = figures(*((str(len(getattr(found, name))), f"topics {name}") for name in groups))
     clicked = draw(
         "changes",
         section(f"What changed from {before} to {run.name}", how, totals),

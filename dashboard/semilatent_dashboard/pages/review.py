@@ -1,6 +1,7 @@
 """Discovered topics one at a time, the most useful first."""
 
 from functools import lru_cache
+from typing import Any
 
 import streamlit as st
 
@@ -189,7 +190,7 @@ class _Sitting:
 
     def _decide(self, action: Action) -> None:
         does, topic_id = action.get("do"), action.get("of") or st.query_params.get("topic")
-        aspects = {
+        aspects: dict[str, Any] = {
             key: action[key] for key in ("verdict", "hidden", "merged_into") if key in action
         }
         if does == "merge":
