@@ -136,15 +136,16 @@ def demo() -> None:
 
 
 def dino() -> None:
-    """On one core, against float32. Accuracy is cross-validated within the training rows."""
+    """On one core, in each precision. Accuracy is cross-validated within the training rows."""
     import torch
 
-    from semilatent.features.dino_network import load, loaded
+    from semilatent.features.dino_network import load
 
     table = pd.read_csv(DATA / "pascal_sentences" / "items.csv").query("split == 'train'")
     paths = [DATA / "pascal_sentences" / file for file in table["file"]]
     pictures = np.stack([prepared(read_image(path, 320)) for path in paths])
-    for name, network in ("float32", load("cpu", torch.float32)), ("as chosen", loaded()):
+    for name in "int8", "bfloat16", "float32":
+        network = load("cpu", getattr(torch, name))
         start, pooled = time.thread_time(), []
         for batch in np.split(pictures, range(BATCH, len(pictures), BATCH)):
             tokens = network.tokens(batch)

@@ -78,6 +78,19 @@ def test_features_agree_with_the_plain_network_in_full_precision(installed):
 
 
 @neural
+def test_eight_bits_agree_with_full_precision(installed):
+    import torch
+
+    from semilatent.features.dino_network import load
+
+    if not any(has for name, has in torch.cpu.get_capabilities().items() if "vnni" in name):
+        pytest.skip("this CPU does not use int8")
+    pictures = dino.prepared(load_sample_image("china.jpg"))[None]
+    full, rough = (load("cpu", kind).tokens(pictures)[0] for kind in (torch.float32, torch.int8))
+    assert 0.97 < np.corrcoef(full, rough).diagonal(len(full)).mean() < 0.9999
+
+
+@neural
 def test_words_keep_their_place(installed, tmp_path):
     china, flower = (load_sample_image(f"{name}.jpg")[:, 100:500] for name in ("china", "flower"))
     found = []

@@ -1,5 +1,7 @@
 """The command line. Heavy imports wait inside each command, so that --help answers at once."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -11,6 +13,8 @@ from semilatent.errors import SemilatentError
 
 def main() -> None:
     """Run a command. Any failure that a user can cause ends in one line on stderr."""
+    gc.set_threshold(10_000)  # Walking the libraries' objects is a fifth of the time to load them
+    atexit.register(gc.freeze)  # and to leave.
     try:
         status = app(standalone_mode=False)
     except (SemilatentError, OSError) as error:

@@ -29,24 +29,56 @@ class Network:
         """(n, 1 + patches, 384) float32, from (n, side, side, 3) uint8."""
         torch.set_num_threads(1)  # Batches are spread over the cores, so each stays serial.
         pixels = torch.from_numpy((pictures - _MEAN) / _SPREAD).permute(0, 3, 1, 2)
+        batches = pixels.split(1) if self.device == "cpu" else [pixels]  # One stays in the cache.
         with torch.inference_mode():
-            found = self.model(pixels.to(self.device, self.precision)).last_hidden_state
-            return found.float().cpu().numpy()
+            found = [self.model(batch.to(self.device, self.precision)) for batch in batches]
+            return torch.cat([one.last_hidden_state for one in found]).float().cpu().numpy()
+
+
+class _Int8Linear(torch.nn.Module):
+    """A linear layer in 8 bits. Each token has its own scale, as a few are far larger than most."""
+
+    def __init__(self, layer: torch.nn.Linear) -> None:
+        super().__init__()
+        weights = layer.weight.detach()
+        self._scales, self._bias = weights.abs().amax(1).clamp(1e-9) / 127, layer.bias.detach()
+        whole = (weights / self._scales[:, None]).round().to(torch.int8)
+        self._packed = torch.ops.onednn.qlinear_prepack(whole, None)
+        self._zeros = torch.zeros(len(weights), dtype=torch.long)
+
+    def forward(self, tokens: torch.Tensor) -> torch.Tensor:
+        rows = tokens.flatten(0, -2)
+        steps = rows.abs().amax(1, keepdim=True).clamp_(1e-9) / 127
+        given = (rows / steps).add_(128.5).to(torch.uint8), 1.0, 128  # Values, scale and zero
+        weights = self._packed, self._scales, self._zeros, None
+        plain_output = 1.0, 0, torch.float32, "none", (), ""
+        found = torch.ops.onednn.qlinear_pointwise(*given, *weights, *plain_output)
+        return torch.addcmul(self._bias, found, steps, out=found).view(*tokens.shape[:-1], -1)
 
 
 @cache
 def loaded() -> Network:
-    """On a GPU if there is one. A CPU that has bfloat16 uses it, and is over twice as quick."""
+    """On a GPU if there is one, and else in the quickest numbers that the CPU multiplies itself."""
     if torch.cuda.is_available():
         return load("cuda", torch.float32)
-    is_quick = torch.cpu.get_capabilities().get("avx512_bf16")
-    return load("cpu", torch.bfloat16 if is_quick else torch.float32)
+    has = torch.cpu.get_capabilities()
+    if has.get("avx512_bf16"):
+        return load("cpu", torch.bfloat16)
+    return load(
+        "cpu", torch.int8 if has.get("avx512_vnni") or has.get("avx_vnni") else torch.float32
+    )
 
 
 def load(device: str, precision: torch.dtype) -> Network:
+    """With int8, all but the linear layers stay in float32."""
     logging.disable_progress_bar()
-    model = Dinov2Model.from_pretrained(_folder(), dtype=precision)
-    return Network(model.to(device).eval(), device, precision)
+    floats = precision if precision.is_floating_point else torch.float32
+    model = Dinov2Model.from_pretrained(_folder(), dtype=floats).to(device).eval()
+    if precision == torch.int8:
+        for name, layer in list(model.named_modules()):
+            if isinstance(layer, torch.nn.Linear):
+                model.set_submodule(name, _Int8Linear(layer))
+    return Network(model, device, floats)
 
 
 def _folder() -> Path:

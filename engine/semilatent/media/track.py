@@ -35,9 +35,12 @@ class Track(Generic[Kind]):
         error: BaseException | None,
         traceback: TracebackType | None,
     ) -> None:
-        self._container.close()
+        self.close()
         if isinstance(error, av.FFmpegError) and not isinstance(error, OSError):
             raise UnreadableMediaError(f"The file is damaged ({error.strerror}).") from error
+
+    def close(self) -> None:
+        self._container.close()
 
     def _open(self) -> None:
         self._container = open_container(self._path)

@@ -50,6 +50,10 @@ class VideoReader(Track[av.VideoStream]):
         self.is_plain = first[1].format.name in ("yuv420p", "yuvj420p") and not is_hdr(first[1])
         self.size: tuple[int, int] = (height, width) if self._on_side else (width, height)
 
+    def close(self) -> None:
+        self._frames = iter(())  # They refer to the reader, and would keep its decoder in memory.
+        super().close()
+
     @cached_property
     def _next(self) -> Timed | None:
         return next(self._frames, None)
