@@ -111,7 +111,8 @@ class VideoReader(Track[av.VideoStream]):
         ).to_ndarray()
         if is_hdr(frame):
             scaled = tone_mapped(scaled, frame.color_trc)
-        return np.flip(scaled.swapaxes(0, 1) if self._on_side else scaled, self._mirrored).copy()
+        turned = scaled.swapaxes(0, 1) if self._on_side else scaled
+        return (np.flip(turned, self._mirrored) if self._mirrored else turned).copy()
 
     def picture_at(self, time: float, max_side: int) -> np.ndarray:
         """(height, width, 3) uint8."""
