@@ -21,6 +21,7 @@ from semilatent.experiments.names import (
     UD_TOPICS,
 )
 from semilatent.experiments.study import JOINED, NONE, Repeat, Task, remembered
+from semilatent.experiments.svm import platt
 from semilatent.models.baselines import SCA
 from semilatent.models.labels import Supervision
 from semilatent.models.m2latm import M2LATM
@@ -140,10 +141,10 @@ def _synthetic(repeat: Repeat, task: Task, rows: np.ndarray, prototypes: np.ndar
 
 
 def _named_by_topics(repeat: Repeat, task: Task, rows: np.ndarray) -> np.ndarray:
-    """User-defined topics' shares, on the scale of posteriors: 1 is the most that is usual."""
+    """User-defined topics' shares as posteriors, through sigmoids like those of the SVMs."""
     shares = [repeat.topics(task, name)[1] for name in repeat.modalities(task)]
-    named = np.mean(shares, axis=0)[:, : len(repeat.columns(task))]
-    return (named[rows] / (np.quantile(named[repeat.rows(task)], 0.95, axis=0) + 1e-9)).clip(0, 1)
+    named = np.mean(np.sqrt(shares), axis=0)[:, : len(repeat.columns(task))]
+    return platt(named[repeat.rows(task)], repeat.known(task).attribute_targets, named[rows])
 
 
 def _describe(

@@ -138,5 +138,10 @@ def detect(
     areas = known_mean(np.transpose([auc(one, attributes[:, ::step], folds) for one in tried]))
     cost = DETECTOR_COSTS[int(np.argmax(areas >= areas.max() - AS_GOOD))]
     [held_out] = machines.held_out(folds, (cost,))
-    sigmoids = Blend.fit({"svm": held_out}, attributes, {"svm": 1.0}, exclusive=False)
-    return sigmoids({"svm": machines.scores(cost)}).astype(np.float32)
+    return platt(held_out, attributes, machines.scores(cost))
+
+
+def platt(examples: np.ndarray, attributes: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """`scores` as posteriors, through a rising sigmoid for each column of the examples' scores."""
+    sigmoids = Blend.fit({"score": examples}, attributes, {"score": 1.0}, exclusive=False)
+    return sigmoids({"score": scores}).astype(np.float32)
