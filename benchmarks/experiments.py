@@ -24,11 +24,11 @@ STUDIES = {
         [*TRANSFER, "modalities", "label-noise", "rediscovery"],
         ExperimentSettings(modalities=PICTURES),
     ),
-    "tvhi": ("tvhi", ["multi-task", "modalities", "scaling"], ExperimentSettings()),
+    "tvhi": ("tvhi", ["modalities"], ExperimentSettings()),
+    "scaling": ("tvhi", ["scaling"], ExperimentSettings(3, ["stip"])),
     "esc10": ("esc10", ["multi-task", "n-shot", "joint"], ExperimentSettings()),
-    "awa": ("awa", ["n-shot", "zero-shot"], ExperimentSettings(3, ["rgsift"])),
-    "film_posters": ("film_posters", ["dac-mmst"], ExperimentSettings(3, PICTURES, sizes=[20, 60])),
-    "tags": ("labelme8", ["dac-mmst"], ExperimentSettings(3, PICTURES, sizes=[20, 60])),
+    "awa": ("awa", ["n-shot", "zero-shot"], ExperimentSettings(1, ["rgsift"], sizes=[1, 10])),
+    "film_posters": ("film_posters", ["dac-mmst"], ExperimentSettings(1, PICTURES, sizes=[20, 60])),
 }
 
 
