@@ -7,11 +7,11 @@ from typing import Any, Literal, NamedTuple
 
 import streamlit as st
 
-from semilatent.errors import SemilatentError
+from semilatent.errors import ReadOnlyError, SemilatentError
 from semilatent.storage.run import runs_in
 from semilatent.workflows.previews import queue_previews
 from semilatent_assets import ICON, LOGO
-from semilatent_dashboard.components import frame
+from semilatent_dashboard.components import frame, read_only
 from semilatent_dashboard.components.blocks import WEB, draw, empty
 from semilatent_dashboard.components.demo import reset_button, tour_banner
 from semilatent_dashboard.components.jobs import job_panel, open_results, watch
@@ -70,6 +70,7 @@ PAGES = [
     Page("Use", "experiments", "Experiments", "science", experiments.show, "catalogue"),
     Page("Use", "export", "Export", "download", export.show, "catalogue"),
 ]
+_CHANGING = ("training", "ontology", "experiments")  # As all under "Improve" are
 _queue_previews_once = lru_cache(256)(queue_previews)
 
 
@@ -100,7 +101,8 @@ def main(workspace: Workspace) -> None:
                 context.fault = str(error)
             reset_button(context)
         job_panel(workspace.jobs)
-        signature()
+        (read_only.read_only_mark if read_only.is_read_only() else signature)()
+    read_only.tell_refusal()
     current.run()
     frame.preload_charts()
 
@@ -139,14 +141,24 @@ def _changed_run() -> None:
 
 def _show(page: Page, context: Context) -> None:
     tour_banner(context)
-    with st.container(key=f"page-{page.path}"):
-        if not page.needs:
-            page.show(context)
-        elif (needed := getattr(context, page.needs)) is not None:
-            page.show(context, needed)
-        else:
-            st.title(page.title, anchor=False)
-            _not_yet(context)
+    if read_only.is_read_only() and (page.group == "Improve" or page.path in _CHANGING):
+        read_only.read_only_note()
+    try:
+        with st.container(key=f"page-{page.path}"):
+            _page(page, context)
+    except ReadOnlyError as error:
+        read_only.refused(error)
+        st.rerun()
+
+
+def _page(page: Page, context: Context) -> None:
+    if not page.needs:
+        page.show(context)
+    elif (needed := getattr(context, page.needs)) is not None:
+        page.show(context, needed)
+    else:
+        st.title(page.title, anchor=False)
+        _not_yet(context)
 
 
 def _not_yet(context: Context) -> None:
@@ -168,13 +180,18 @@ def _not_yet(context: Context) -> None:
 
 
 def _lead_to(context: Context, page: str, label: str) -> None:
+    if read_only.is_read_only():
+        return
     if st.container(horizontal_alignment="center").button(label, type="primary"):
         context.go(page)
 
 
 def show_error(error: Exception) -> bool:
     """A message in place of a traceback, which goes to the terminal."""
-    if isinstance(error, SemilatentError):
+    if isinstance(error, ReadOnlyError):  # From a callback, so no page has been drawn
+        st.info(str(error), icon=":material/lock:")
+        st.button("Back to the page", type="primary")
+    elif isinstance(error, SemilatentError):
         frame.problem(error)
     else:
         st.error("This page ran into a fault. The terminal that started the app has the details.")

@@ -13,7 +13,8 @@ from starlette.websockets import WebSocketClose
 
 _HEADERS = {
     "Content-Security-Policy": "img-src 'self' data: blob:; media-src 'self'; "
-    "font-src 'self' data:; frame-ancestors 'self'",
+    "font-src 'self' data:; style-src 'self' 'unsafe-inline'; connect-src 'self' data: blob:; "
+    "frame-src 'self'; form-action 'self'; object-src 'none'; frame-ancestors 'self'",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
@@ -38,10 +39,13 @@ class Guard:
     Checking Host keeps out a web page whose own name has been pointed at this address.
     """
 
-    def __init__(self, app: ASGIApp, host: str, secret: str | None) -> None:
-        self.app, self.secret = app, secret
+    def __init__(
+        self, app: ASGIApp, host: str, secret: str | None, proxy: str | None = None
+    ) -> None:
+        """`proxy` is the address at which a proxy offers this server."""
+        self.app, self.secret, self.proxy = app, secret, urlsplit(proxy or "")
         own = socket.gethostname().lower()
-        self.names = {host.lower(), own, f"{own}.local"}
+        self.names = {host.lower(), own, f"{own}.local", self.proxy.hostname}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -59,19 +63,25 @@ class Guard:
         """None lets the request through."""
         host, origin = request.headers.get("host", ""), request.headers.get("origin")
         if not self._is_ours(host):
-            return PlainTextResponse("To use this host name, start the app with --host NAME.", 403)
+            return PlainTextResponse("To use this host name, give it to --host or --url.", 403)
         if origin is not None and origin.partition("://")[2].lower() != host.lower():
             return PlainTextResponse("Other sites cannot use this server.", 403)
         if self.secret is None:
             return None
         cookie = f"semilatent-{request.scope['server'][1]}"  # A host's ports share their cookies.
         if self._is_secret(request.query_params.get("token", "")):
-            response = RedirectResponse(request.url.remove_query_params("token"), 303)
-            response.set_cookie(cookie, self.secret, httponly=True, samesite="lax")
-            return response
+            return self._swap(request, cookie, self.secret)
         if self._is_secret(request.cookies.get(cookie, "")):
             return None
         return PlainTextResponse("Open the link that `semilatent app` printed.", 401)
+
+    def _swap(self, request: HTTPConnection, cookie: str, secret: str) -> Response:
+        """The same page without the secret. Only the browser knows its scheme for certain."""
+        url = request.url.remove_query_params("token")
+        response = RedirectResponse(f"/{url.path.lstrip('/')}?{url.query}".rstrip("?"), 303)
+        is_secure = self.proxy.scheme == "https" and url.hostname == self.proxy.hostname
+        response.set_cookie(cookie, secret, secure=is_secure, httponly=True, samesite="lax")
+        return response
 
     def _is_secret(self, given: str) -> bool:
         return secrets.compare_digest(given.encode(), (self.secret or "").encode())

@@ -1,7 +1,6 @@
 """Starting the dashboard's server and its workers."""
 
 import http.client
-import secrets
 import socket
 import threading
 import time
@@ -15,12 +14,14 @@ from typing import Any
 from platformdirs import user_data_path
 
 from semilatent.errors import SemilatentError
+from semilatent.storage import access
 from semilatent.storage.limits import UPLOAD_MEGABYTES
 from semilatent.workflows.jobs import Jobs
 from semilatent.workflows.samples import queue_samples
 from semilatent.workflows.worker import workers
 from semilatent_assets import THEME
-from semilatent_dashboard.guard import Guard, is_loopback
+from semilatent_dashboard.guard import Guard
+from semilatent_dashboard.sharing import Sharing
 from semilatent_samples import SAMPLES
 
 _EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
@@ -48,22 +49,24 @@ def launch(
     host: str = "127.0.0.1",
     open_browser: bool = True,
     on_ready: Callable[[str], None] = print,
+    sharing: Sharing = Sharing(),  # noqa: B008 (frozen)
 ) -> None:
     """Serve a workspace, by default the samples, until the process is told to stop."""
     _check_address(host, port)
+    secret, proxy = sharing.secret(host), sharing.origin()
     jobs = _open_workspace(workspace)
-    secret = None if is_loopback(host) else secrets.token_urlsafe(24)
+    limits = sharing.access(host, jobs.workspace, [] if workspace else [*SAMPLES.values()])
     name = socket.gethostname() if host in _EVERYWHERE else f"[{host}]" if ":" in host else host
 
     def announce(bound: int) -> None:
         _wait_for_answer(_EVERYWHERE.get(host, host), bound)
-        url = f"http://{name}:{bound}/" + (f"?token={secret}" if secret else "")
+        url = (proxy or f"http://{name}:{bound}") + (f"/?token={secret}" if secret else "/")
         on_ready(url)
         if open_browser:
             webbrowser.open(url)
 
-    with workers(jobs), suppress(KeyboardInterrupt):
-        app = _build(jobs, host, secret, announce)
+    with access.limited(limits), workers(jobs), suppress(KeyboardInterrupt):
+        app = _build(jobs, announce, host=host, secret=secret, proxy=proxy)
         theme = dict(_dotted("theme", tomllib.loads(THEME.read_text(encoding="utf-8"))))
         address = {"server.address": host, **({"server.port": port} if port else {})}
         app.run(config={**_OPTIONS, **theme, **address})
@@ -83,7 +86,7 @@ def _open_workspace(asked: Path | None) -> Jobs:
     return jobs
 
 
-def _build(jobs: Jobs, host: str, secret: str | None, announce: Callable[[int], None]) -> Any:
+def _build(jobs: Jobs, announce: Callable[[int], None], **guarded: Any) -> Any:
     """Imported here, so that the workers start while the server's libraries load."""
     import streamlit as st
     from starlette.middleware import Middleware
@@ -106,7 +109,7 @@ def _build(jobs: Jobs, host: str, secret: str | None, announce: Callable[[int], 
         script,
         lifespan=lifespan,
         routes=media_routes(workspace),
-        middleware=[Middleware(Guard, host=host, secret=secret)],
+        middleware=[Middleware(Guard, **guarded)],
         on_script_error=show_error,
     )
 

@@ -2,6 +2,7 @@
 
 import mimetypes
 from collections.abc import Callable
+from pathlib import Path
 from urllib.parse import urlencode
 
 import anyio
@@ -12,6 +13,7 @@ from starlette.routing import Route
 
 from semilatent.analysis.topics import Topic
 from semilatent.errors import SemilatentError
+from semilatent.storage import access
 from semilatent.storage.collection import Collection
 from semilatent.storage.run import Run
 from semilatent.workflows.previews import viewable
@@ -40,8 +42,15 @@ def tried_url(collection: Collection, name: str) -> str:
     return f"{_PREFIX}/tried?{urlencode({'collection': collection.name, 'name': name})}"
 
 
+def _file(collection: Collection, path: Path, kind: str | None = None) -> Response:
+    if not access.may_read(path, collection.path):
+        raise SemilatentError("There is no such file.")
+    return FileResponse(path, media_type=kind)
+
+
 def _tried(workspace: Workspace, query: QueryParams) -> Response:
-    return FileResponse(tried_file(workspace.collection(query["collection"]), query["name"]))
+    collection = workspace.collection(query["collection"])
+    return _file(collection, tried_file(collection, query["name"]))
 
 
 def _poster(workspace: Workspace, query: QueryParams) -> Response:
@@ -52,18 +61,19 @@ def _poster(workspace: Workspace, query: QueryParams) -> Response:
 
 
 def _item(workspace: Workspace, query: QueryParams) -> Response:
-    path = viewable(workspace.collection(query["collection"]), query["item"])
+    collection = workspace.collection(query["collection"])
+    path = viewable(collection, query["item"])
     kind = mimetypes.guess_type(path)[0] or ""
     is_media = kind == "image/jpeg" or kind.startswith("audio/")  # Whatever the file is called.
-    return FileResponse(path, media_type=kind if is_media else "video/mp4")
+    return _file(collection, path, kind if is_media else "video/mp4")
 
 
 def _words(workspace: Workspace, query: QueryParams) -> Response:
     run = workspace.run(workspace.collection(query["collection"]), query["run"])
     words = run, run.topic(query["topic"]), query["modality"]
     if "sound" in query:
-        return FileResponse(word_sound(*words, int(query["sound"])), media_type="audio/wav")
-    return FileResponse(word_sheet(*words), media_type="image/webp")
+        return _file(run.collection, word_sound(*words, int(query["sound"])), "audio/wav")
+    return _file(run.collection, word_sheet(*words), "image/webp")
 
 
 def media_routes(workspace: Workspace) -> list[Route]:

@@ -7,7 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from semilatent.errors import SemilatentError
+from semilatent.storage import access
 from semilatent.storage.collection import Collection, collections_in
+from semilatent.storage.files import reading
 from semilatent.storage.manifest import MANIFEST
 from semilatent.storage.run import SUMMARY, Run, runs_in
 from semilatent.workflows.browsing import Catalogue
@@ -51,6 +53,7 @@ def worth(collection: Collection, target: str) -> pd.DataFrame:
 
 @lru_cache(32)
 def _collection(path: Path, version: int) -> Collection:
+    access.check_links(path)
     return Collection(path)
 
 
@@ -61,8 +64,9 @@ def _catalogue(collection: Collection, revision: Hashable) -> Catalogue:
 
 @lru_cache(64)
 def _run(collection: Collection, path: Path, version: int) -> Run:
-    run = Run(path)
-    run.collection = collection.with_codebooks(run.summary.codebooks)
+    with reading(path / SUMMARY):
+        run = Run(path)
+        run.collection = collection.with_codebooks(run.summary.codebooks)
     return run
 
 

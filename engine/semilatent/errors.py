@@ -7,3 +7,7 @@ class SemilatentError(ValueError):
 
 class UnreadableMediaError(SemilatentError):
     """One file cannot be decoded. An import skips it and lists the reason."""
+
+
+class ReadOnlyError(SemilatentError):
+    """A change was asked of a server that makes none."""

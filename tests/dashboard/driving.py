@@ -1,5 +1,6 @@
 """A real server and a real browser, for the tests, the benchmark and the screenshots."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -11,24 +12,18 @@ from playwright.sync_api import sync_playwright
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 PAGES = ["Ontology and training", "Topics", "Modalities", "Similarity", "Surprises", "Collections"]
 
-_LAUNCH = """
-import sys
-from pathlib import Path
-from semilatent_dashboard.launcher import launch
-launch(Path(sys.argv[1]) if sys.argv[1] else None, None, sys.argv[2], False, print)
-"""
-
 
 @contextmanager
-def serving(workspace, host="127.0.0.1", **environment):
+def serving(workspace, *flags, host="127.0.0.1", **environment):
     """Yields the URL that the app announces. A workspace of None is the samples."""
-    command = [sys.executable, "-u", "-c", _LAUNCH, str(workspace or ""), host]
+    command = [sys.executable, "-m", "semilatent", "app", "--json", "--no-browser", "--host", host]
+    command += map(str, [*flags, *filter(None, [workspace])])
     options = {"stdout": subprocess.PIPE, "text": True, "env": os.environ | environment}
     with subprocess.Popen(command, **options) as server:
         try:
-            url = server.stdout.readline().strip()
-            assert url.startswith("http://"), f"The app did not start: {url!r}"
-            yield url
+            line = server.stdout.readline()
+            assert line, "The app did not start."
+            yield json.loads(line)["url"]
         finally:
             server.terminate()
 

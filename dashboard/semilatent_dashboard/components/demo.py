@@ -9,6 +9,7 @@ import streamlit as st
 from semilatent.errors import SemilatentError
 from semilatent.workflows.samples import is_sample
 from semilatent.workflows.scratch import make_scratch, original_of, remove_scratch, reset_scratch
+from semilatent_dashboard.components.read_only import is_read_only
 from semilatent_dashboard.components.wording import code
 from semilatent_dashboard.context import Context, select
 
@@ -74,10 +75,10 @@ _TOUR = [
         "run-001",
         "review",
         {},
-        "Your turn: name what run-001 discovered, promote it to an attribute, and retrain. "
-        "To play without keeping anything, make a scratch copy on the Collections page.",
+        "Your turn: name what run-001 discovered, promote it to an attribute, and retrain.",
     ),
 ]
+_SCRATCH = " To play without keeping anything, make a scratch copy on the Collections page."
 
 
 def _stops(context: Context) -> list[Stop]:
@@ -101,7 +102,8 @@ def tour_banner(context: Context) -> None:
     if number is None or number >= len(stops := _stops(context)):
         return
     left, right = st.container(key="tour", border=True).columns([5, 2], vertical_alignment="center")
-    left.markdown(f"**{number + 1} of {len(stops)}** · {stops[number].words}")
+    words = stops[number].words + _SCRATCH * (stops[number].page == "review" and not is_read_only())
+    left.markdown(f"**{number + 1} of {len(stops)}** · {words}")
     with right.container(horizontal=True, horizontal_alignment="right"):
         if st.button("Back", disabled=not number, key="tour-back"):
             _visit(context, number - 1)
@@ -113,7 +115,7 @@ def tour_banner(context: Context) -> None:
 def demo_buttons(context: Context) -> None:
     if _stops(context) and st.button("Take the tour", icon=":material/tour:"):
         _visit(context, 0)
-    if context.catalogue is None:
+    if context.catalogue is None or is_read_only():
         return
     path = context.catalogue.collection.path
     if original := original_of(path):
@@ -128,7 +130,9 @@ def demo_buttons(context: Context) -> None:
 
 def reset_button(context: Context) -> None:
     """For the sidebar, while a scratch copy is open."""
-    if context.catalogue and original_of(path := context.catalogue.collection.path):
+    if context.catalogue is None or is_read_only():
+        return
+    if original_of(path := context.catalogue.collection.path):
         hint = "Drops every decision and run that was made in this copy."
         _button(
             context, "Reset scratch copy", "restart_alt", hint, lambda: reset_scratch(path).name

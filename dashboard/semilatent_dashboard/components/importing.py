@@ -9,6 +9,7 @@ import streamlit as st
 
 from semilatent.errors import SemilatentError
 from semilatent.figures.style import modality_look
+from semilatent.storage import access
 from semilatent.storage.collection import Collection
 from semilatent.storage.names import fold
 from semilatent.workflows.importing import (
@@ -135,24 +136,36 @@ def _compare(collection: Collection, options: dict[str, Any]) -> tuple[bool, lis
     return seen is found or (seen is not None and seen.listing() == found.listing()), warnings
 
 
+def _takes_paths() -> bool:
+    return access.current().folders != ()
+
+
+def _typed_source() -> tuple[Path | None, str]:
+    folders = access.current().folders
+    hint = (
+        f"Within {', '.join(map(str, folders))}" if folders else "~/videos, or ~/videos/items.csv"
+    )
+    if not (
+        typed := unquoted(st.text_input("Folder, table or zip", placeholder=hint, key="source"))
+    ):
+        return None, ""
+    path = access.chosen_path(typed)
+    return path, path.parent.name if path.stem in ("items", "input") else path.stem
+
+
 def _source(workspace: Workspace) -> tuple[Path | None, str]:
     """The chosen source, and a name for its collection."""
+    ways = [_PATH] * _takes_paths() + [_FILES, _FOLDER]
     way = st.segmented_control(
         "Source",
-        [_PATH, _FILES, _FOLDER],
-        default=_PATH,
+        ways,
+        default=ways[0],
         key="way",
         required=True,
         label_visibility="collapsed",
     )
     if way == _PATH:
-        hint = "~/videos, or ~/videos/items.csv"
-        typed = unquoted(st.text_input("Folder, table or zip", placeholder=hint, key="source"))
-        path = Path(typed).expanduser().absolute()
-        return path if typed else None, path.parent.name if path.stem in (
-            "items",
-            "input",
-        ) else path.stem
+        return _typed_source()
     files = st.file_uploader(
         "A zip, or media files with their table" if way == _FILES else "A folder",
         accept_multiple_files=True if way == _FILES else "directory",
@@ -241,9 +254,12 @@ def _options(offered: SourcePreview, existing: Collection | None) -> dict[str, A
         )
     embeddings = st.text_input(
         "Embeddings of your own",
-        placeholder="Optional: a path to an npz or Parquet file",
+        placeholder="Optional: a path to an npz or Parquet file"
+        if _takes_paths()
+        else "Upload them as embeddings.npz",
         help="Vectors with the items' ids become a modality. To upload them, name the file "
         "embeddings.npz or embeddings.parquet and put it beside the table.",
+        disabled=not _takes_paths(),
     )
     positives_only = st.toggle(
         "The attribute lists are incomplete",

@@ -8,6 +8,7 @@ import streamlit as st
 
 from semilatent.workflows.jobs import Job, Jobs
 from semilatent_dashboard.components.blocks import Block, bar, box, draw, text
+from semilatent_dashboard.components.read_only import is_read_only
 from semilatent_dashboard.components.wording import code, duration
 from semilatent_dashboard.context import select
 
@@ -68,7 +69,8 @@ def job_panel(jobs: Jobs) -> None:
         found = jobs.all()
         if [job.id for job in found if job.is_active] != active:
             st.rerun()
-        failed = [job for job in found if job.state == "failed"][-_MOST_FAILURES:]
+        failed = [job for job in found if job.state == "failed" and not is_read_only()]
+        failed = failed[-_MOST_FAILURES:]
         for job in [job for job in found if job.is_active] + failed:
             with st.container(border=True, gap="xsmall"):
                 _job(jobs, job)
@@ -91,6 +93,8 @@ def _job(jobs: Jobs, job: Job) -> None:
     else:
         draw(job.id, box("tight", text(f"{job.title} failed"), text(job.reason, "problem")))
         stopping, label, act = False, "Dismiss", jobs.dismiss
+    if is_read_only():
+        return
     st.button(
         label, key=f"job-{job.id}", on_click=act, args=[job], disabled=stopping, width="stretch"
     )

@@ -1,8 +1,11 @@
 """Saying that a collection's media has moved, and asking where it is now."""
 
+from pathlib import Path
+
 import streamlit as st
 
 from semilatent.errors import SemilatentError
+from semilatent.storage import access
 from semilatent.storage.collection import Collection
 from semilatent.workflows.relinking import relink, some_lost_file
 from semilatent_dashboard.components import frame
@@ -16,6 +19,15 @@ def relink_form(collection: Collection) -> None:
         st.toast(outcome, icon=":material/link:")
     if (lost := some_lost_file(collection)) is None:
         return
+    if not access.may_read(lost, collection.path):
+        advice = f"To play it, start the app with --allow and a folder that holds {lost}."
+        title = text("This server may not read the collection's media", "name")
+        draw("lost", box("card", box("tight", title, text(advice, "note"))))
+    elif not access.current().is_read_only:
+        _form(collection, lost)
+
+
+def _form(collection: Collection, lost: Path) -> None:
     with st.form("relink"):
         advice = f"{lost} is gone. Labels and runs are safe, but such files cannot be played."
         draw("lost", box("tight", text("Some media has moved", "name"), text(advice, "note")))

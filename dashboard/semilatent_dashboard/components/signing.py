@@ -7,13 +7,16 @@ import streamlit as st
 from semilatent.storage.names import tidy
 from semilatent.storage.review_draft import MOST_NAME
 from semilatent_dashboard.components.blocks import draw
+from semilatent_dashboard.components.read_only import VISITOR, is_read_only
 from semilatent_dashboard.components.wording import code
 
 _COOKIE = "semilatent-reviewer"
 
 
 def signed_name() -> str:
-    """Empty until it is given."""
+    """Empty until it is given. Where nothing is saved, nobody is asked."""
+    if is_read_only():
+        return VISITOR
     if "who" not in st.session_state:
         st.session_state["who"] = tidy(unquote(st.context.cookies.get(_COOKIE, "")))[:MOST_NAME]
     return st.session_state["who"]

@@ -24,6 +24,7 @@ from semilatent_dashboard.components.importing import import_form
 from semilatent_dashboard.components.items import item_dialog, item_grid, poster
 from semilatent_dashboard.components.jobs import watch
 from semilatent_dashboard.components.labels import label_coverage
+from semilatent_dashboard.components.read_only import is_read_only
 from semilatent_dashboard.components.relinking import relink_form
 from semilatent_dashboard.components.topics import modality_badge
 from semilatent_dashboard.components.wording import count
@@ -50,10 +51,13 @@ def show(context: Context) -> None:
     )
     if st.session_state.pop("finished-job", None) == "import":
         st.session_state["view"] = "Items"
-    _warnings(workspace.jobs, st.session_state["collection"])
+    if not is_read_only():
+        _warnings(workspace.jobs, st.session_state["collection"])
     if catalogue:
         relink_form(catalogue.collection)
-    view = frame.tabs("view", "Items", "Labels", "Skipped files", "Import")
+    view = frame.tabs(
+        "view", "Items", "Labels", "Skipped files", *["Import"] * (not is_read_only())
+    )
     if view == "Import":
         import_form(workspace, catalogue.collection if catalogue else None)
     elif catalogue is None:
@@ -80,6 +84,8 @@ def _welcome(workspace: Workspace) -> None:
         advice = "The media is being turned into words. You can leave this page: the work goes on."
         draw("welcome", empty("hourglass_top", "Getting your first collection ready", advice))
         watch(workspace.jobs, active[0])
+    elif is_read_only():
+        draw("welcome", empty("lock", "No collection yet", "This server is read-only."))
     else:
         advice = "Point to a folder of media, or upload one. Your files are only ever read."
         draw("welcome", empty("add_photo_alternate", "Import your first collection", advice))

@@ -36,18 +36,27 @@ def serve(
     port: Annotated[int | None, Option(min=1, max=65535, help="By default, a free one.")] = None,
     host: Annotated[str, Option(help="Any but loopback requires a secret.")] = "127.0.0.1",
     browser: Annotated[bool, Option(help="Open the page.")] = True,
+    allow: Annotated[
+        list[Path] | None,
+        Option(metavar="FOLDER", help="One that a shared server may read. Repeat it for more."),
+    ] = None,
+    read_only: Annotated[bool, Option("--read-only", help="Change nothing, for demos.")] = False,
+    url: Annotated[
+        str | None, Option(metavar="https://NAME", help="Where a proxy offers the server.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Open the dashboard."""
     from semilatent_dashboard.launcher import launch
+    from semilatent_dashboard.sharing import Sharing
 
-    def on_ready(url: str) -> None:
+    def on_ready(link: str) -> None:
         if as_json:
-            print_json({"url": url})
+            print_json({"url": link})
         else:
-            print(f"Semilatent is at {url} (Ctrl+C stops it)", flush=True)
+            print(f"Semilatent is at {link} (Ctrl+C stops it)", flush=True)
 
-    launch(workspace, port, host, browser, on_ready)
+    launch(workspace, port, host, browser, on_ready, Sharing(allow or (), read_only, url))
 
 
 @app.command("import")

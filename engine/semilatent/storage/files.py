@@ -76,19 +76,26 @@ def check_format(found: int, path: Path) -> None:
         )
 
 
+def _checksum(content: Mapping[str, Any]) -> str:
+    return f"{zlib.crc32(json.dumps(dict(content)).encode()):08x}"
+
+
 def write_json(path: Path, content: Mapping[str, Any]) -> None:
     with replacing(path) as temporary:
-        text = json.dumps({"format": FORMAT, **content}, ensure_ascii=False, indent=1)
-        temporary.write_text(text, encoding="utf-8")
+        whole = {"format": FORMAT, "checksum": _checksum(content), **content}
+        temporary.write_text(json.dumps(whole, ensure_ascii=False, indent=1), encoding="utf-8")
 
 
 def read_json(path: Path) -> dict[str, Any]:
+    """A file that is edited by hand is read once its "checksum" line has been deleted."""
     try:
         content = json.loads(path.read_text(encoding="utf-8"))
         found = int(content.pop("format"))
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError, OverflowError) as error:
         raise SemilatentError(f"{path} is damaged: {error}") from error
     check_format(found, path)
+    if "checksum" in content and content.pop("checksum") != _checksum(content):
+        raise SemilatentError(f"{path} is damaged: its content does not match its checksum.")
     return content
 
 

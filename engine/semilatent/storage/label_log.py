@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from semilatent.errors import SemilatentError
+from semilatent.storage import access
 from semilatent.storage.files import FORMAT, check_format, reading
 
 LOG = "labels.sqlite"
@@ -232,6 +233,7 @@ def read_log(collection: Path) -> Iterator[LabelLog]:
 @contextmanager
 def write_log(collection: Path) -> Iterator[LabelLog]:
     """One writer at a time. What it wrote is on the disk when the block ends, or none of it is."""
+    access.check_writable()
     with (
         _saving(collection),
         closing(_begin(collection / LOG, "mode=rw", "BEGIN IMMEDIATE")) as link,

@@ -5,6 +5,7 @@ An import writes new files first and replaces the manifest last, so readers see 
 
 import hashlib
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -13,6 +14,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from semilatent.storage import access
 from semilatent.storage.files import read_arrays, read_json, reading, write_arrays, write_json
 from semilatent.storage.parquet import read_table, write_table
 
@@ -74,10 +76,16 @@ class Root:
         return cls(None if folder.is_relative_to(collection) else str(folder), relative)
 
     def find(self, path: str, collection: Path) -> Path | None:
-        for folder in (self.absolute, self.relative):
-            if folder is not None and os.path.isfile(file := collection / folder / path):  # noqa: PTH113 (never raises)
+        """None if the file is in neither place, or where this process may not read."""
+        for file in self.places(path, collection):
+            if access.may_read(file, collection) and os.path.isfile(file):  # noqa: PTH113 (never raises)
                 return file.resolve()
         return None
+
+    def places(self, path: str, collection: Path) -> list[Path]:
+        return [
+            collection / one / path for one in (self.absolute, self.relative) if one is not None
+        ]
 
 
 @dataclass
@@ -97,7 +105,7 @@ class Manifest:
     def read(cls, collection: Path) -> "Manifest":
         with reading(collection / MANIFEST):
             stored = read_json(collection / MANIFEST)
-            return cls(
+            manifest = cls(
                 int(stored["generation"]),
                 [Root(**root) for root in stored["roots"]],
                 {name: Modality(**entry) for name, entry in dict(stored["modalities"]).items()},
@@ -109,9 +117,24 @@ class Manifest:
                 stored.get("blocks", {}),
                 stored.get("prototypes"),
             )
+            manifest._check()
+            return manifest
+
+    def _check(self) -> None:
+        """Whatever names a file of the collection is a bare name, and so cannot lead out of it."""
+        shards = [name for names in self.word_shards.values() for name in names]
+        versions = [one.codebook for one in (*self.modalities.values(), *self.retired)]
+        for name in (*self.word_shards, *shards, *self.media_shards, *versions):
+            _bare(name)
 
     def write(self, collection: Path) -> None:
         write_json(collection / MANIFEST, asdict(self))
+
+
+def _bare(name: str) -> str:
+    if not re.fullmatch(r"\w[\w.-]*", name):
+        raise ValueError(f"{name!r} is not the name of a stored file")
+    return name
 
 
 def items_path(collection: Path, generation: int) -> Path:
@@ -144,4 +167,5 @@ def write_prototypes(collection: Path, table: pd.DataFrame) -> str:
 
 
 def read_codebook(collection: Path, version: str) -> dict[str, np.ndarray]:
-    return read_arrays(collection / "codebooks" / f"{version}.npz")
+    with reading(collection):
+        return read_arrays(collection / "codebooks" / f"{_bare(version)}.npz")

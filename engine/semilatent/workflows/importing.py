@@ -15,6 +15,7 @@ from scipy import sparse
 from semilatent.errors import SemilatentError
 from semilatent.features.languages import LANGUAGES, chosen_language
 from semilatent.progress import Progress, silent
+from semilatent.storage import access
 from semilatent.storage.collection import Collection
 from semilatent.storage.label_commit import append_import, finish_import
 from semilatent.storage.label_ledger import Ledger
@@ -80,7 +81,7 @@ def import_source(
     `blocks` parts a MATLAB file's columns into modalities, as in {"sift": 5000, "mfcc": 4000}.
     `on_differences` is told what has changed in a collection that existed.
     """
-    path, folder = Path(source).expanduser().absolute(), Path(collection).expanduser().resolve()
+    path, folder = access.chosen_path(source), Path(collection).expanduser().resolve()
     language = chosen_language(language) if language else None
     try:
         with locked(folder, progress):
@@ -107,7 +108,7 @@ def label_differences(
     blocks: Blocks | None = None,
 ) -> Differences:
     """What `import_source` would change. Nothing is stored, and no media is decoded."""
-    path = Path(source).expanduser().absolute()
+    path = access.chosen_path(source)
     place = collection.path if isinstance(collection, Collection) else collection
     folder = Path(place).expanduser().resolve()
     before = Collection(folder) if (folder / MANIFEST).exists() else None

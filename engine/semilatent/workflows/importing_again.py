@@ -8,17 +8,19 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
+from semilatent.storage import access
 from semilatent.storage.collection import Collection
 
 
 def last_source(collection: Collection) -> Path | None:
-    """The table or folder of the latest import. None if it has gone, or came in a zip."""
+    """The table or folder of the latest import. None if it is out of reach, or came in a zip."""
     with collection.ledger() as ledger:
         sources = [batch.source for batch, _ in ledger.batches if batch.kind == "import"]
     if not sources:
         return None
     path = Path(url2pathname(urlsplit(sources[-1]).path))
-    return path if path.exists() and not path.is_relative_to(collection.path / "media") else None
+    is_unpacked = path.is_relative_to(collection.path / "media")
+    return path if access.may_read(path) and path.exists() and not is_unpacked else None
 
 
 @contextmanager
@@ -29,7 +31,7 @@ def collected_warnings() -> Iterator[list[str]]:
 
     class Collector(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
-            if record.thread == thread:
+            if record.thread == thread and record.getMessage() not in found:
                 found.append(record.getMessage())
 
     logger, collector = logging.getLogger("semilatent"), Collector(logging.WARNING)

@@ -9,6 +9,7 @@ from filelock import FileLock, Timeout
 
 from semilatent.errors import SemilatentError
 from semilatent.progress import Progress
+from semilatent.storage import access
 from semilatent.storage.manifest import LOCK, MANIFEST, UNFINISHED
 from semilatent.storage.sources.folders import is_system_file
 
@@ -16,6 +17,7 @@ from semilatent.storage.sources.folders import is_system_file
 @contextmanager
 def locked(folder: Path, progress: Progress) -> Iterator[None]:
     """One import at a time. A first import that fails before any work leaves nothing behind."""
+    access.check_writable()
     existed = folder.exists()
     if existed and (names := _names(folder)) and not names & {MANIFEST, UNFINISHED, LOCK}:
         raise SemilatentError(f"{folder} holds other files. Name a new folder for the collection.")

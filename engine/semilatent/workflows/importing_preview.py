@@ -17,6 +17,7 @@ from semilatent.features.modalities import applies
 from semilatent.features.text import language_of
 from semilatent.media.probe import MediaInfo, probe
 from semilatent.parallel import worker_count
+from semilatent.storage import access
 from semilatent.storage.names import fold
 from semilatent.storage.sources.archives import content_of, is_zip, unpack, unpacked_bytes
 from semilatent.storage.sources.reading import read_source
@@ -71,7 +72,7 @@ def preview_source(
     blocks: Blocks | None = None,
 ) -> SourcePreview:
     """Raises what importing a bad table would raise, and stores nothing."""
-    path = Path(source).expanduser().absolute()
+    path = access.chosen_path(source)
     if not is_zip(path):
         return _preview(read_source(path, positives_only, (), embeddings, blocks), modalities)
     with tempfile.TemporaryDirectory() as scratch:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from semilatent.errors import SemilatentError
+from semilatent.storage import access
 from semilatent.storage.files import read_json, write_json
 
 WORK, SPARE = "work", "spare"
@@ -64,8 +65,10 @@ class Jobs:
         self, kind: str, title: str, collection: str, lane: str = WORK, **arguments: Any
     ) -> Job:
         """Queue a job, or return the same one if it is already waiting or running."""
+        if lane != SPARE:  # Which only fills caches
+            access.check_writable()
         for finished in [job for job in self.all(lane) if not job.is_active][:-_KEPT]:
-            self.dismiss(finished)
+            self._forget(finished)
         for job in self.active(lane):
             same = (job.kind, job.collection, job.arguments) == (kind, collection, arguments)
             if same and not self.is_cancelled(job):
@@ -91,6 +94,7 @@ class Jobs:
 
     def cancel(self, job: Job) -> None:
         """A running job stops when it next reports its progress."""
+        access.check_writable()
         self._path(job, "cancel").touch()
 
     def is_cancelled(self, job: Job) -> bool:
@@ -98,6 +102,10 @@ class Jobs:
 
     def dismiss(self, job: Job) -> None:
         """Forget a job that is not running."""
+        access.check_writable()
+        self._forget(job)
+
+    def _forget(self, job: Job) -> None:
         for suffix in ("json", "cancel", "full"):
             self._path(job, suffix).unlink(missing_ok=True)
 

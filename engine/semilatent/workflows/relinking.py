@@ -12,6 +12,7 @@ import pandas as pd
 from semilatent.errors import SemilatentError, UnreadableMediaError
 from semilatent.parallel import ordered_map
 from semilatent.progress import Progress, silent
+from semilatent.storage import access
 from semilatent.storage.collection import Collection
 from semilatent.storage.manifest import Root, items_path, write_items
 from semilatent.storage.sources.folders import is_text, media_in
@@ -29,7 +30,7 @@ def some_lost_file(collection: Collection) -> Path | None:
         rows = np.flatnonzero(roots == number)
         for path in paths.take(rows[:: len(rows) // _SAMPLED + 1]):
             if root.find(path, collection.path) is None:
-                return collection.path / (root.absolute or root.relative or "") / path
+                return next(iter(root.places(path, collection.path)), None)
     return None
 
 
@@ -41,7 +42,7 @@ def relink(
     Returns the number of items that were `found`, and the ids of those that are still `missing`.
     Words, labels and runs stay as they are.
     """
-    place, folder = Collection(collection).path, Path(folder).expanduser().resolve()
+    place, folder = Collection(collection).path, access.chosen_path(folder).resolve()
     if not folder.is_dir():
         raise SemilatentError(f"{folder} is not a folder.")
     with locked(place, progress):

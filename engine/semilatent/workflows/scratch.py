@@ -16,6 +16,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from semilatent.errors import SemilatentError
+from semilatent.storage import access
 from semilatent.storage.collection import Collection
 from semilatent.storage.files import read_json, write_json
 from semilatent.storage.label_log import copy_log
@@ -36,12 +37,16 @@ def original_of(folder: Place) -> Path | None:
     if not (path / MARK).is_file() or (mark := read_json(path / MARK)).get("name") != path.name:
         return None
     original = Root(**mark["original"])
-    found = original.find(MANIFEST, path)
-    return found.parent if found else Path(original.absolute or "")
+    places = [place.resolve() for place in original.places("", path)]
+    if access.is_limited():  # The mark must not bring another folder into the workspace.
+        places = [place for place in places if place.parent == path.parent]
+    found = (place for place in places if (place / MANIFEST).is_file())
+    return next(found, places[0] if places else None)
 
 
 def make_scratch(collection: Collection | Place, destination: Place | None = None) -> Collection:
     """A copy, by default "NAME (scratch)" beside the original. One that exists is kept as it is."""
+    access.check_writable()
     original = Collection(collection.path if isinstance(collection, Collection) else collection)
     beside = original.path.with_name(f"{original.name} (scratch)")
     path = Path(destination or beside).expanduser().resolve()
@@ -72,6 +77,7 @@ def remove_scratch(folder: Place) -> None:
 
 
 def _checked(folder: Place) -> tuple[Path, Path]:
+    access.check_writable()
     path = Path(folder).expanduser().resolve()
     original = original_of(path)
     if original is None or original.is_relative_to(path):
@@ -105,10 +111,10 @@ def _copy(original: Collection, draft: Path, path: Path) -> Path:
     """Build in `draft` the copy that will lie at `path`."""
 
     def moved(root: Root) -> Root:
-        places = (original.path / one for one in (root.absolute, root.relative) if one)
-        found = next((place for place in places if place.exists()), None)
+        found = next((place for place in root.places("", original.path) if place.exists()), None)
         return Root.of(found.resolve(), path) if root.absolute and found else root
 
+    access.check_links(original.path)
     draft.mkdir()
     passing = shutil.ignore_patterns(".*", "*.lock")  # Drafts and locks
     for name in _SHARED:

@@ -10,22 +10,23 @@ from pathlib import Path
 from typing import IO
 
 from semilatent.errors import SemilatentError
-from semilatent.storage import limits
+from semilatent.storage import access, limits
 from semilatent.storage.files import replacing
 
-_FOLDER = ".uploads"
+UPLOADS = ".uploads"
 _KEPT_SECONDS = 24 * 3600  # For an upload that nobody imported
 
 
 def store_upload(workspace: Path, files: Mapping[str, IO[bytes]]) -> Path:
     """A source to import. Names are only ever names within the zip, which import checks."""
+    access.check_writable()
     n_bytes = sum(file.seek(0, io.SEEK_END) for file in files.values())
     if n_bytes > limits.UPLOAD_MEGABYTES << 20:
         raise SemilatentError(
             f"An upload can hold {limits.UPLOAD_MEGABYTES:,} MB, and this has {n_bytes >> 20:,}. "
             "Upload it in parts, or import it from a path."
         )
-    folder = workspace / _FOLDER
+    folder = workspace / UPLOADS
     clear_old(folder)
     path = folder / f"upload-{uuid.uuid4().hex[:12]}.zip"
     for file in files.values():
@@ -59,5 +60,5 @@ def clear_old(folder: Path) -> None:
 
 def discard_upload(workspace: Path, source: Path) -> None:
     """Delete a source if, and only if, it is a stored upload."""
-    if source.parent == workspace / _FOLDER:
+    if source.parent == workspace / UPLOADS:
         source.unlink(missing_ok=True)

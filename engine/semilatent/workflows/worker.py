@@ -1,5 +1,6 @@
 """The processes that run a workspace's jobs. They stay alive, since starting one costs seconds."""
 
+import json
 import logging
 import os
 import subprocess
@@ -13,9 +14,12 @@ from pathlib import Path
 from filelock import FileLock
 
 from semilatent.errors import SemilatentError
+from semilatent.storage import access
 from semilatent.workflows.jobs import LANES, SPARE, WORK, Job, Jobs
+from semilatent.workflows.uploads import UPLOADS
 
 _POLL, _REPORT_EVERY, _RESTART_AFTER = 0.15, 0.2, 1.0  # Seconds
+_NICENESS = {WORK: 10, SPARE: 19}  # A click comes before any job.
 
 
 class CancelledError(BaseException):
@@ -87,6 +91,7 @@ def _death(code: int) -> str:
 
 def _supervise(jobs: Jobs, lane: str, stopping: threading.Event) -> None:
     command = [sys.executable, "-P", "-m", __name__, str(jobs.workspace), lane]
+    command.append(json.dumps(access.current().folders, default=str))
     # A group keeps Ctrl-C away. In a new session, Linux would ignore a worker's low priority.
     while not stopping.is_set():
         with subprocess.Popen(command, stdin=subprocess.PIPE, process_group=0) as process:
@@ -100,7 +105,10 @@ def _supervise(jobs: Jobs, lane: str, stopping: threading.Event) -> None:
 
 @contextmanager
 def workers(jobs: Jobs) -> Iterator[None]:
-    """Keep one worker alive for each lane. They end with the block, or with this process."""
+    """Keep one worker alive for each lane. They end with the block, or with this process.
+
+    They may read what this process may. They write even if it does not, to prepare the samples.
+    """
     stopping = threading.Event()
     threads = [
         threading.Thread(target=_supervise, args=(jobs, lane, stopping), daemon=True)
@@ -121,8 +129,14 @@ def _exit_with_parent() -> None:
     os._exit(0)
 
 
-if __name__ == "__main__":
+def _main(workspace: str, lane: str, named: str) -> None:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    if sys.argv[2] == SPARE and hasattr(os, "nice"):
-        os.nice(19)
-    _serve(Jobs(Path(sys.argv[1])), sys.argv[2])
+    if hasattr(os, "nice"):
+        os.nice(_NICENESS[lane])
+    folders = None if (paths := json.loads(named)) is None else tuple(map(Path, paths))
+    with access.limited(access.Access(folders, Path(workspace, UPLOADS))):
+        _serve(Jobs(Path(workspace)), lane)
+
+
+if __name__ == "__main__":
+    _main(*sys.argv[1:])

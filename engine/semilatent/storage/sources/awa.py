@@ -16,7 +16,7 @@ from semilatent.storage import limits
 from semilatent.storage.labels import UNKNOWN
 from semilatent.storage.names import fold, tidy
 from semilatent.storage.sources.cells import mapped, read_lines, read_text
-from semilatent.storage.sources.folders import is_system_file
+from semilatent.storage.sources.folders import entries_of
 from semilatent.storage.sources.histograms import checked_counts, from_blocks
 from semilatent.storage.sources.paths import FileFinder, loose, named
 from semilatent.storage.sources.source import (
@@ -125,9 +125,7 @@ def _split_by_class(source: Source, path: Path, classes: list[str]) -> None:
 
 
 def _entries(folder: Path | str) -> list[os.DirEntry[str]]:
-    with os.scandir(folder) as listing:
-        found = [entry for entry in listing if not is_system_file(entry.name)]
-    return sorted(found, key=lambda entry: entry.name)
+    return sorted(entries_of(folder), key=lambda entry: entry.name)
 
 
 def awa_features(beside: list[Path]) -> dict[str, dict[str, str]]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from semilatent.errors import SemilatentError
 from semilatent.media.probe import MEDIA_SUFFIXES
-from semilatent.storage import limits
+from semilatent.storage import access, limits
 from semilatent.storage.manifest import MANIFEST, METADATA_PREFIX, UNFINISHED
 from semilatent.storage.names import keyword
 from semilatent.storage.sources.source import GivenLabels, Source, column_reading, item_frame
@@ -32,16 +32,20 @@ def is_media(name: str) -> bool:
     return name[name.rfind(".") :].lower() in MEDIA_SUFFIXES
 
 
+def entries_of(folder: Path | str) -> list[os.DirEntry[str]]:
+    """What a folder holds, but for system files and what this process may not read."""
+    with os.scandir(folder) as listing:
+        own = (entry for entry in listing if not is_system_file(entry.name))
+        return list(access.without_links_out(own))
+
+
 def _media_below(folder: str, prefix: str, above: frozenset[str]) -> Iterator[str]:
     """Links are followed unless they lead back up. Collections are passed over."""
     real = os.path.realpath(folder)
-    with os.scandir(folder) as listing:
-        entries = list(listing)
+    entries = entries_of(folder)
     if real in above or any(entry.name in (MANIFEST, UNFINISHED) for entry in entries if prefix):
         return
     for entry in entries:
-        if is_system_file(entry.name):
-            continue
         if entry.is_dir():
             yield from _media_below(entry.path, f"{prefix}{entry.name}/", above | {real})
         elif is_media(entry.name):

@@ -4,7 +4,10 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
+
+from semilatent.storage import access
 
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
 
@@ -32,18 +35,23 @@ class FileFinder:
         """The path from the root as the file system spells it, or "" if there is no such file.
 
         An absolute path that does not exist, as from another computer, is sought under the root
-        by its longest tail.
+        by its longest tail. A file that this process may not read does not exist.
         """
         if not cell:
             return ""
+        if access.is_limited() and ".." in cell.split("/"):  # Its way may not be listed.
+            cell = os.path.normpath(Path(os.path.realpath(self._root), cell))
         if not _ABSOLUTE.match(cell):
             return self._walk("", cell.split("/"))
-        if os.path.isfile(cell):  # noqa: PTH113 (never raises)
+        if self._may_read(cell) and os.path.isfile(cell):  # noqa: PTH113 (never raises)
             return cell
         parts = cell.split("/")
         found = self._walk("/", parts) if cell.startswith("/") else ""
         tails = (self._walk("", parts[first:]) for first in range(1, min(len(parts), 64)))
         return found or next(filter(None, tails), "")
+
+    def _may_read(self, path: str) -> bool:
+        return not access.is_limited() or access.may_read(Path(self._root, path), self._root)
 
     def _walk(self, folder: str, parts: list[str]) -> str:
         for part in parts:
@@ -57,14 +65,14 @@ class FileFinder:
                     return ""
                 part = (same_case or matches)[0]
             folder += f"{part}/"
-        return folder.removesuffix("/")
+        return folder.removesuffix("/") if self._may_read(folder) else ""
 
     def _listing(self, folder: str) -> tuple[set[str], dict[str, list[str]]]:
         if folder not in self._listings:
-            try:
-                names = os.listdir(Path(self._root, folder))  # noqa: PTH208 (names, not paths)
-            except OSError:
-                names = []
+            names = []
+            if self._may_read(folder):
+                with suppress(OSError):
+                    names = os.listdir(Path(self._root, folder))  # noqa: PTH208 (names, not paths)
             by_loose_name = defaultdict(list)
             for name in names:
                 by_loose_name[loose(name)].append(name)

@@ -5,12 +5,13 @@ from os import PathLike
 from pathlib import Path
 
 from semilatent.errors import SemilatentError
+from semilatent.storage import access
 from semilatent.storage.manifest import MANIFEST
 from semilatent.storage.sources.attributes import read_class_attributes
 from semilatent.storage.sources.awa import add_awa_classes, awa_features, read_awa
 from semilatent.storage.sources.cells import TABLE_SUFFIXES
 from semilatent.storage.sources.embeddings import EMBEDDING_SUFFIXES, LONE_NAME, add_embeddings
-from semilatent.storage.sources.folders import is_media, is_system_file, read_file, read_folder
+from semilatent.storage.sources.folders import entries_of, is_media, read_file, read_folder
 from semilatent.storage.sources.histograms import read_histograms
 from semilatent.storage.sources.ldac import is_ldac, read_ldac
 from semilatent.storage.sources.paths import named
@@ -39,7 +40,7 @@ def read_source(
         if embeddings is None:
             _add_embeddings_beside(source, path)
         else:
-            source.named_embeddings = add_embeddings(source, Path(embeddings).expanduser())
+            source.named_embeddings = add_embeddings(source, access.chosen_path(embeddings))
         return source
     except FileNotFoundError as error:
         raise SemilatentError(f"{error.filename} does not exist.") from error
@@ -57,12 +58,7 @@ def _read(
         )
     if path.is_file() and is_media(path.name):
         return read_file(path)
-    folder = path if path.is_dir() else path.parent
-    beside = sorted(
-        entry
-        for entry in folder.iterdir()
-        if not is_system_file(entry.name) and not is_media(entry.name)
-    )
+    beside = _beside(path)
     table = named(beside, "items", TABLE_SUFFIXES) if path.is_dir() else path
     if table is not None and table.suffix.lower() in TABLE_SUFFIXES:
         source = read_item_table(table, positives_only, metadata)
@@ -91,6 +87,12 @@ def _read(
     return source
 
 
+def _beside(path: Path) -> list[Path]:
+    """All but the media in a folder, or in a file's folder."""
+    entries = entries_of(path if path.is_dir() else path.parent)
+    return sorted(Path(entry.path) for entry in entries if not is_media(entry.name))
+
+
 def _matlab_file(path: Path, beside: list[Path]) -> Path | None:
     if path.is_dir():
         return named(beside, "input", (".mat",))
@@ -113,7 +115,7 @@ def _add_embeddings_beside(source: Source, path: Path) -> None:
     """Another table in the folder may be of other items than its embeddings.npz is."""
     if path.is_file() and is_media(path.name):
         return
-    beside = sorted((path if path.is_dir() else path.parent).iterdir())
+    beside = _beside(path)
     own = named(beside, f"{source.path.stem}.{LONE_NAME}", EMBEDDING_SUFFIXES)
     if file := own or named(beside, LONE_NAME, EMBEDDING_SUFFIXES):
         is_other = source.path.stem.casefold() != "items" and named(beside, "items", TABLE_SUFFIXES)
