@@ -6,7 +6,7 @@ from sklearn.metrics import roc_auc_score
 
 from semilatent import M2LATM, SemilatentError
 from semilatent.experiments.planted import lda_corpus, plant
-from semilatent.models import experts, kernel
+from semilatent.models import items, kernel
 
 
 def rows(counts, chosen):
@@ -136,7 +136,7 @@ def test_text_helps_with_the_class_but_not_with_attributes_that_it_repeats(plant
 
 
 def test_past_the_landmark_and_row_limits_it_still_learns(planted, monkeypatch):
-    monkeypatch.setattr(experts, "MOST_ROWS", 200)
+    monkeypatch.setattr(items, "MOST_ROWS", 200)
     monkeypatch.setattr(kernel.choose_landmarks, "__defaults__", (80,))
     model = M2LATM(random_state=0).fit(planted.counts, planted.classes)
     assert len(model.fitted_.heads.kernel_experts.kernels["modality1"].landmarks) == 80

@@ -12,7 +12,7 @@ from itertools import combinations, compress
 import numpy as np
 
 from semilatent.analysis.ranking import auc, less_stratum_means, rows_by_value, shuffled_within
-from semilatent.inference.corpus import Matrix, row_totals
+from semilatent.inference.corpus import Matrix, Source, best_layout, row_totals
 from semilatent.models.kernel import Kernel, choose_landmarks, nystrom
 from semilatent.models.labels import Supervision
 from semilatent.models.ridge import Ridge, known_together
@@ -43,7 +43,7 @@ class Association:
 
 
 def associate(
-    counts: dict[str, Matrix], known: Supervision, rng: np.random.Generator
+    counts: dict[str, Source], known: Supervision, rng: np.random.Generator
 ) -> tuple[Association, Association]:
     """The association of the attributes, and that of the classes."""
     rows = choose_landmarks(known.is_labelled, rng, MOST_ROWS)
@@ -52,7 +52,9 @@ def associate(
     n_tests = max((n_attributes + known.n_classes) * len(counts), 1)
     n_shuffles = int(np.clip(NULL_DRAWS // n_tests, FEWEST_SHUFFLES, MOST_SHUFFLES))
     tasks = zip(counts.values(), rng.spawn(len(counts)), strict=True)
-    found = run_all(lambda task: _test_modality(task[0][rows], known, n_shuffles, task[1]), tasks)
+    found = run_all(
+        lambda task: _test_modality(best_layout(task[0][rows]), known, n_shuffles, task[1]), tasks
+    )
     areas = np.stack(found, axis=2)
     return _decide(areas[:, :n_attributes]), _decide(areas[:, n_attributes:])
 

@@ -10,10 +10,9 @@ from semilatent.analysis.matching import match_topics
 from semilatent.analysis.naming import name_joint_topics, name_topics
 from semilatent.analysis.surprise import Expectations, estimated_classes, wrong_label_scores
 from semilatent.analysis.topics import Topic, topic_weights
-from semilatent.inference.corpus import Matrix, row_totals
+from semilatent.inference.corpus import Source, is_present, row_totals
 from semilatent.models.fitted import Fitted, FittedJointly, Reading
 from semilatent.models.labels import Supervision
-from semilatent.models.topics import rescaled
 from semilatent.progress import Progress
 
 
@@ -48,7 +47,7 @@ class Outcome:
 
 
 def analyse(
-    outcome: Outcome, inputs: dict[str, Matrix], rng: np.random.Generator, progress: Progress
+    outcome: Outcome, inputs: dict[str, Source], rng: np.random.Generator, progress: Progress
 ) -> tuple[list[Topic], Findings]:
     model, known, reading = outcome.model, outcome.known, outcome.reading
     counts = {name: inputs[name] for name in model.topics}
@@ -74,19 +73,17 @@ def analyse(
         weights, estimated, known.n_classes or 1, model.layout.n_attributes
     )
     used = {
-        name: row_totals(rescaled(counts[name], one.length)) @ shares[name] + 1e-6
+        name: _lengths(counts[name], one.length) @ shares[name] + 1e-6
         for name, one in model.topics.items()
     }
     merits = model.heads.kernel_experts.weights if model.heads else {}
-    merits = merits | dict.fromkeys(
-        inputs.keys() - merits.keys(), 1.0
-    )  # text, as all media together
+    merits = dict.fromkeys(inputs, 1.0) | merits  # text counts as much as all media together
     checked = second_opinion(inputs, merits, known, probabilities, outcome.trained)
     return topics, Findings(
         shares,
         weights,
-        probabilities.astype(np.float32),
-        reading.answers.attributes.astype(np.float32),
+        probabilities,
+        reading.answers.attributes,
         estimated,
         *expectations.judge(weights, estimated),
         wrong_label_scores(checked, known.classes),
@@ -95,3 +92,8 @@ def analyse(
         np.column_stack([words[model.layout.attributes] for words in used.values()]),
         {name: model.topics[name].word_topics @ (n / n.sum()) for name, n in used.items()},
     )
+
+
+def _lengths(counts: Source, length: float) -> np.ndarray:
+    """(n_items,) words, as the model counts them."""
+    return np.float32(length) * is_present(counts) if length else row_totals(counts)

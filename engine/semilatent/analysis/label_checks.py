@@ -4,10 +4,10 @@ import numpy as np
 from scipy.special import logsumexp, softmax
 
 from semilatent.analysis.surprise import wrong_label_scores
-from semilatent.inference.corpus import Matrix
+from semilatent.inference.corpus import Source
 from semilatent.models.kernel import Kernel
 from semilatent.models.labels import Supervision
-from semilatent.models.modalities import is_vectors
+from semilatent.models.modalities import in_memory, is_vectors
 from semilatent.parallel import run_all
 
 FEWEST_ROWS, MOST_ROWS = 30, 2500
@@ -19,7 +19,7 @@ SAY = 0.7  # the second opinion's, against the first's
 
 
 def second_opinion(
-    counts: dict[str, Matrix],
+    counts: dict[str, Source],
     weights: dict[str, float],
     known: Supervision,
     probabilities: np.ndarray,
@@ -37,9 +37,8 @@ def second_opinion(
         return probabilities
 
     def view(name: str) -> np.ndarray:
-        return weights[name] * Kernel.fit(counts[name][trusted], is_vectors(name))(
-            counts[name][labelled]
-        )
+        own = in_memory({name: counts[name][labelled]})[name]
+        return weights[name] * Kernel.fit(own[trusted[labelled]], is_vectors(name))(own)
 
     similarities = np.sum(run_all(view, weights), axis=0, dtype=float) / sum(weights.values())
     margins = _held_out_margins(similarities, trusted[labelled], known[labelled])

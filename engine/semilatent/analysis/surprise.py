@@ -6,6 +6,8 @@ import numpy as np
 from sklearn.covariance import ledoit_wolf
 
 from semilatent.analysis.ranking import known_mean, rows_by_value
+from semilatent.inference.corpus import row_blocks
+from semilatent.parallel import run_all
 
 BORROWED_ITEMS = 10.0  # each class's variance counts the pooled one as this many items
 SMALLEST_SPREAD = 0.1  # of an attribute's probability: no detector is surer than that
@@ -13,7 +15,7 @@ N_REASONS = 3
 REASON_FROM = 2.5  # standard deviations
 LATENT_REASON_FROM = 4.5  # there are many more latent topics, and their tails are long
 LABEL_ODDS = 3.0
-MOST_ROWS = 5000
+MOST_DESCRIBED, MOST_ROWS = 100_000, 5000  # items behind the means, and behind the correlations
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,8 @@ class Expectations:
         cls, weights: np.ndarray, classes: np.ndarray, n_classes: int, n_attributes: int
     ) -> "Expectations":
         """weights: (n_items, n_topics), NaN where missing. classes: as estimated."""
-        profile = _profile(weights, n_attributes)
+        step = -(-len(weights) // MOST_DESCRIBED)
+        profile, classes = _profile(weights[::step], n_attributes), classes[::step]
         means = np.tile(known_mean(profile), (n_classes, 1))
         squares, sizes = np.zeros_like(means), np.zeros_like(means)
         for rows in rows_by_value(classes):
@@ -61,6 +64,11 @@ class Expectations:
         the latent topics each count half. Reasons are (n_items, N_REASONS) topic positions counted
         from 1: positive for unexpected presence, negative for absence, 0 for none.
         """
+        blocks = row_blocks(len(weights), MOST_ROWS)
+        parts = run_all(lambda rows: self._judge(weights[rows], classes[rows]), blocks)
+        return np.concatenate([one for one, _ in parts]), np.vstack([one for _, one in parts])
+
+    def _judge(self, weights: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         profile, expected = _profile(weights, self.n_attributes), self.means[classes]
         deviations = np.nan_to_num((profile - expected) / self.spreads[classes])
         is_attribute = np.arange(profile.shape[1]) < self.n_attributes
@@ -92,7 +100,9 @@ def estimated_classes(probabilities: np.ndarray, classes: np.ndarray) -> np.ndar
     if not probabilities.size:
         return np.zeros(len(classes), int)
     is_given = classes[:, None] == np.arange(probabilities.shape[1])
-    return (probabilities * np.where(is_given, LABEL_ODDS, 1)).argmax(axis=1)
+    return (probabilities * np.where(is_given, np.float32(LABEL_ODDS), np.float32(1))).argmax(
+        axis=1
+    )
 
 
 def wrong_label_scores(probabilities: np.ndarray, classes: np.ndarray) -> np.ndarray:

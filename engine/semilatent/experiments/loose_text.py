@@ -52,8 +52,9 @@ def _text_scores(model: DACmmst, reading: Reading, text: Matrix, best: bool) -> 
 def _with_text(repeat: Repeat, model: DACmmst, reading: Reading) -> np.ndarray:
     """The test items' classes, from the topic frequencies of both media and text (Eq. 7)."""
     assert model.held_out_ is not None
-    shares, known = Reading.stacked([model.held_out_, reading]).shares, repeat.known(_TASK)
-    features, rows = np.sqrt(np.hstack([shares[VISUAL], shares[TEXT]])), known.classes >= 0
+    both = [[one.shares[VISUAL], one.shares[TEXT]] for one in (model.held_out_, reading)]
+    known = repeat.known(_TASK)
+    features, rows = np.sqrt(np.block(both)), known.classes >= 0
     return logistic(features, np.flatnonzero(rows), known[rows])[len(rows) :]
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from semilatent.analysis.ranking import auc
-from semilatent.inference.corpus import Matrix, densify, is_present, row_blocks
+from semilatent.inference.corpus import Matrix, Source, densify, is_present, row_blocks
 from semilatent.models.fitted import Fitted, Reading
 from semilatent.models.heads import Answers
 from semilatent.models.labels import Supervision
@@ -52,7 +52,7 @@ def mean_over_classes(predicted: np.ndarray, truth: np.ndarray) -> float:
 
 def zero_shot_accuracy(
     model: Fitted,
-    counts: dict[str, Matrix],
+    counts: dict[str, Source],
     answers: Answers,
     classes: np.ndarray,
     attributes: np.ndarray,

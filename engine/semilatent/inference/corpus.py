@@ -1,5 +1,6 @@
 """Histograms cut into chunks that depend on the data alone, never on the number of workers."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import TypeAlias
@@ -16,8 +17,30 @@ DENSE_CHUNK_ROWS = 200
 SPARSE_CHUNK_ENTRIES = 10_000
 
 
-def best_layout(counts: Matrix) -> Matrix:
-    """The same numbers as float32, dense or sparse, whichever multiplies faster."""
+@dataclass(frozen=True)
+class Stored:
+    """Histograms that stay on disk until `best_layout` reads them. Indexing only picks rows."""
+
+    read: Callable[[np.ndarray], sparse.csr_array]  # given positions; it can be sent to a worker
+    positions: np.ndarray  # (n_items,)
+    totals: np.ndarray  # (n_items,) words in each
+    n_words: int
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.positions), self.n_words
+
+    def __getitem__(self, rows: np.ndarray | slice) -> "Stored":
+        return replace(self, positions=self.positions[rows], totals=self.totals[rows])
+
+
+Source: TypeAlias = Matrix | Stored
+
+
+def best_layout(counts: Source) -> Matrix:
+    """The same numbers in memory as float32, dense or sparse, whichever multiplies faster."""
+    if isinstance(counts, Stored):
+        counts = counts.read(counts.positions)
     is_sparse = not isinstance(counts, np.ndarray)
     filled = counts.count_nonzero() if is_sparse else np.count_nonzero(counts)  # type: ignore[union-attr]
     if filled < DENSE_FROM * counts.shape[0] * counts.shape[1]:
@@ -29,11 +52,13 @@ def densify(matrix: Matrix) -> np.ndarray:
     return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
 
 
-def row_totals(counts: Matrix) -> np.ndarray:
+def row_totals(counts: Source) -> np.ndarray:
+    if isinstance(counts, Stored):
+        return counts.totals
     return np.asarray(counts.sum(axis=1)).ravel()
 
 
-def is_present(matrix: Matrix) -> np.ndarray:
+def is_present(matrix: Source) -> np.ndarray:
     """(n_items,) whether each row holds anything: an all-zero row is a missing modality."""
     return np.asarray(
         matrix.any(axis=1) if isinstance(matrix, np.ndarray) else row_totals(matrix) > 0

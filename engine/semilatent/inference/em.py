@@ -12,11 +12,10 @@ import numpy as np
 
 from semilatent.inference.corpus import WHOLE, Blocks, Corpus
 from semilatent.inference.estep import cold_start, e_step
-from semilatent.inference.kernels import TINY, compiled
+from semilatent.inference.kernels import compiled, extrapolate
 
 CHECK_EVERY = 10  # passes between looks at the objective, which costs about a pass
 MOMENTUM = 0.9
-LARGEST_STEP = np.float32(2)  # no factor of momentum goes beyond this, up or down
 
 
 @dataclass(frozen=True)
@@ -99,25 +98,11 @@ def fit_topics(
         streak = 0 if gain < 0 else streak + 1
         strength = min(momentum, 1 - 1 / max(streak, 1))
         improved = normalise_topics(step.word_counts, eta, corpus.blocks)
-        ahead_items = _extrapolate(step.item_counts, item_counts, strength)
-        ahead_words = _extrapolate(improved, word_topics, strength)
+        ahead_items = extrapolate(step.item_counts, item_counts, strength)
+        ahead_words = extrapolate(improved, word_topics, strength)
         ahead_words = normalise_topics(ahead_words, 0, corpus.blocks)
         item_counts, word_topics = step.item_counts, improved
         on_pass(done)
         if abs(gain) < tolerance and done > 2 * CHECK_EVERY:
             break
     return TopicFit(word_topics, step.word_counts, item_counts, objective, done)
-
-
-@compiled
-def _extrapolate(new: np.ndarray, old: np.ndarray, strength: float) -> np.ndarray:
-    """new · (new / old) ^ strength, with the power in its rational approximation."""
-    ahead, more, less = np.empty_like(new), np.float32(1 + strength), np.float32(1 - strength)
-    for row in range(new.shape[0]):
-        for topic in range(new.shape[1]):
-            now = new[row, topic]
-            before = min(max(old[row, topic], now / LARGEST_STEP), now * LARGEST_STEP)
-            ahead[row, topic] = now * (
-                (more * now + less * before) / (less * now + more * before + TINY)
-            )
-    return ahead

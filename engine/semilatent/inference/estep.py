@@ -6,8 +6,10 @@ import numpy as np
 from scipy.special import digamma, gammaln
 
 from semilatent.inference.corpus import Corpus, Matrix
-from semilatent.inference.kernels import kernel, topic_weights
+from semilatent.inference.kernels import extrapolate, kernel, topic_weights
 from semilatent.parallel import ordered_map
+
+OPEN_ITERATIONS = 10
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ def e_step(
     start: np.ndarray | None = None,
     offset: np.ndarray | None = None,
     iterations: int = 1,
+    momentum: bool = False,
     statistics: bool = False,
     bound: bool = False,
 ) -> Expectation:
@@ -39,22 +42,26 @@ def e_step(
     alpha: (n_items, n_topics) float32 prior. A topic with α = 0 takes none of that item's words.
     start: the `item_counts` of an earlier call, to go on from.
     offset: (n_items, n_topics), added to log e; the class gradient of supervised models.
+    momentum: each iteration starts ahead of the last, in the direction in which that one moved.
     """
     item_counts = cold_start(corpus.lengths, alpha) if start is None else start.copy()
 
     def update(chunk: tuple[slice, Matrix]) -> tuple[np.ndarray | None, float]:
         rows, counts = chunk
         prior = np.ascontiguousarray(alpha[rows])
-        for left in reversed(range(iterations)):
-            gamma = prior + item_counts[rows]
+        ahead = now = item_counts[rows]
+        for done in range(1, iterations + 1):
+            gamma = prior + ahead
             weights = topic_weights(gamma, prior)
             if offset is not None:
                 weights *= np.exp(offset[rows])
-            last = left == 0
+            last = done == iterations
             pull, push, fit = kernel(
                 counts, weights, word_topics, statistics and last, bound and last
             )
-            np.multiply(weights, pull, out=item_counts[rows])
+            before, now = now, weights * pull
+            ahead = extrapolate(now, before, 1 - 1 / done) if momentum and not last else now
+        item_counts[rows] = now
         return push, fit - _divergence(gamma, prior) if bound else 0.0
 
     word_counts = np.zeros_like(word_topics if statistics else word_topics[:0])
@@ -66,6 +73,12 @@ def e_step(
     if statistics:
         word_counts *= word_topics
     return Expectation(item_counts, word_counts, total)
+
+
+def open_counts(corpus: Corpus, word_topics: np.ndarray, prior: np.ndarray) -> np.ndarray:
+    """(n_items, n_topics) under one (n_topics,) prior for all, whatever their labels."""
+    alpha = np.broadcast_to(prior, (len(corpus.lengths), len(prior)))
+    return e_step(corpus, word_topics, alpha, iterations=OPEN_ITERATIONS, momentum=True).item_counts
 
 
 def log_likelihood(corpus: Corpus, proportions: np.ndarray, word_topics: np.ndarray) -> float:

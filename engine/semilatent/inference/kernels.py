@@ -21,6 +21,7 @@ KernelResult = tuple[np.ndarray, np.ndarray | None, float]
 TINY = np.float32(1e-30)
 # Weights below exp(-25) are set to zero: products of them are denormal, and those are slow.
 LOG_NEGLIGIBLE = np.float32(-25)
+LARGEST_STEP = np.float32(2)  # no factor of momentum goes beyond this, up or down
 
 compiled = numba.njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
 
@@ -54,6 +55,20 @@ def topic_weights(gamma: np.ndarray, alpha: np.ndarray) -> np.ndarray:
     weights *= alpha > 0
     weights /= _exp_digamma(gamma.sum(axis=1, keepdims=True)) + TINY
     return weights
+
+
+@compiled
+def extrapolate(new: np.ndarray, old: np.ndarray, strength: float) -> np.ndarray:
+    """new · (new / old) ^ strength, with the power in its rational approximation."""
+    ahead, more, less = np.empty_like(new), np.float32(1 + strength), np.float32(1 - strength)
+    for row in range(new.shape[0]):
+        for topic in range(new.shape[1]):
+            now = new[row, topic]
+            before = min(max(old[row, topic], now / LARGEST_STEP), now * LARGEST_STEP)
+            ahead[row, topic] = now * (
+                (more * now + less * before) / (less * now + more * before + TINY)
+            )
+    return ahead
 
 
 @compiled

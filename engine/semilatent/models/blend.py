@@ -21,7 +21,7 @@ class Blend:
 
     def __call__(self, scores: dict[str, np.ndarray]) -> np.ndarray:
         logits = self.intercept + sum(scores[name] * w for name, w in self.weights.items())
-        return softmax(logits, axis=1) if self.exclusive else expit(logits)
+        return (softmax(logits, axis=1) if self.exclusive else expit(logits)).astype(np.float32)
 
     @classmethod
     def fit(

@@ -5,16 +5,17 @@ the items of one class do. The space's axes are those of probabilistic linear di
 on each, an item lies about 1 from the centre of its class, and the centres have variance `spread`.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import linalg
 from sklearn.preprocessing import normalize
 
-from semilatent.inference.corpus import Matrix, row_blocks
-from semilatent.models.experts import MOST_ROWS, KernelExperts
-from semilatent.models.kernel import choose_landmarks
+from semilatent.inference.corpus import Matrix, Source, row_blocks
+from semilatent.models.experts import KernelExperts
 from semilatent.models.labels import Supervision
+from semilatent.models.modalities import in_memory, rows_of
 from semilatent.models.ridge import Linear
 from semilatent.parallel import run_all
 
@@ -38,11 +39,11 @@ class ClassSpace:
     n_rows: float = 1.0  # classes, and items at their say, behind those products
     usual_likeness: float = 1.0  # of a training item to the nearest seen class
 
-    def places(self, experts: KernelExperts, counts: dict[str, Matrix]) -> np.ndarray:
+    def places(self, experts: KernelExperts, counts: Mapping[str, Source]) -> np.ndarray:
         """(n_items, n_axes). An item without media lies at about the origin."""
 
         def place(rows: slice) -> np.ndarray:
-            return self.axes(_similarities(experts, {n: m[rows] for n, m in counts.items()}))
+            return self.axes(_similarities(experts, in_memory(rows_of(counts, rows))))
 
         return np.vstack(run_all(place, row_blocks(next(iter(counts.values())).shape[0], 400)))
 
@@ -82,10 +83,6 @@ class ClassSpace:
 def fit_class_space(
     experts: KernelExperts, counts: dict[str, Matrix], known: Supervision
 ) -> ClassSpace:
-    known = known.completed()
-    if len(known.classes) > MOST_ROWS:
-        rows = choose_landmarks(known.is_labelled, np.random.default_rng(0), MOST_ROWS)
-        counts, known = {name: counts[name][rows] for name in experts.weights}, known[rows]
     similarities = _similarities(experts, counts)
     mean = similarities.mean(axis=0)
     similarities -= mean

@@ -24,7 +24,7 @@ from semilatent.models.estimator import Start, TopicEstimator
 from semilatent.models.experts import WORDS, fit_kernel_experts
 from semilatent.models.fitted import VISUAL, FittedJointly, Reading
 from semilatent.models.heads import fit_heads
-from semilatent.models.labels import Supervision
+from semilatent.models.items import Items
 from semilatent.models.modalities import TEXT, with_words
 from semilatent.models.steering import Steering
 from semilatent.models.text_priors import choose_text_priors
@@ -114,12 +114,12 @@ class DACmmst(TopicEstimator):
 
     def _fit(
         self,
-        counts: dict[str, Matrix],
-        known: Supervision,
+        items: Items,
         start: Start,
         rng: np.random.Generator,
         progress: Progress,
     ) -> tuple[FittedJointly, Reading]:
+        counts, known = items.core_counts, items.core_known
         media = [name for name in with_words(counts) if name != TEXT]
         if not media:
             raise SemilatentError("DAC_mmst needs words of media, and has only text. Use M2LATM.")
@@ -133,9 +133,9 @@ class DACmmst(TopicEstimator):
         if TEXT in counts:
             visibility = word_visibility(counts[TEXT], scores[WORDS], experts.words)
             shares = as_shares(visual.fit.item_counts)
-            items = Paired(counts[TEXT], shares, shares, classes, folds)
-            priors = choose_text_priors(items, visibility, self.n_nonvisual, seed, progress)
-            em = TextEM(items.text, shares, priors, visibility, np.random.default_rng(seed))
+            paired = Paired(counts[TEXT], shares, shares, classes, folds)
+            priors = choose_text_priors(paired, visibility, self.n_nonvisual, seed, progress)
+            em = TextEM(paired.text, shares, priors, visibility, np.random.default_rng(seed))
         visual, tied = self._all_together(visual, em, classes, progress)
         unaided = held_out_shares(
             *together, visual.alpha, visual.open_prior, visual.fit, folds, visual.eta
@@ -151,16 +151,17 @@ class DACmmst(TopicEstimator):
         )
         if em is not None:
             # Words are tied to the shares that a new item would get, or they would overfit.
-            items = replace(items, visual=unaided if tied is None else tied, unaided=unaided)
-            text = fit_text(items, priors, visibility, seed)
+            paired = replace(paired, visual=unaided if tied is None else tied, unaided=unaided)
+            text = fit_text(paired, priors, visibility, seed)
             topics[TEXT] = Topics(text.word_topics, np.ones(text.word_topics.shape[1], "f4"), 0)
             model = replace(model, text_priors=priors)
         held_out = model.spread(unaided, counts)
         heads, answers = fit_heads(counts, held_out, {VISUAL: 1}, (experts, scores), known, folds)
         annotator = None
         if em is not None:
-            annotator = fit_annotator(text, items, answers, experts.words, visibility, seed)
-        return replace(model, heads=heads, annotator=annotator), Reading(held_out, answers)
+            annotator = fit_annotator(text, paired, answers, experts.words, visibility, seed)
+        model = replace(model, heads=heads, annotator=annotator)
+        return model, items.held_out(model, Reading(held_out, answers))
 
     def _media_alone(
         self,

@@ -13,7 +13,8 @@ from semilatent.inference.corpus import Matrix, is_present
 from semilatent.models.class_space import fit_class_space
 from semilatent.models.fitted import Fitted, Reading
 from semilatent.models.inputs import check_counts, check_labels, encode_classes
-from semilatent.models.labels import Supervision
+from semilatent.models.items import Items
+from semilatent.models.modalities import in_memory
 from semilatent.models.shots import (
     FITS_FROM,
     check_prototypes,
@@ -69,17 +70,17 @@ class TopicEstimator(ClassifierMixin, TransformerMixin, BaseEstimator):
             if name not in counts or np.ndim(words) != 2 or words.shape[1] != counts[name].shape[1]:
                 raise SemilatentError(f"start's topics for {name} do not fit X.")
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
+        items = Items.of(counts, known, rng)
         with serial_blas():
-            self.fitted_, self.held_out_ = self._fit(counts, known, start or {}, rng, progress)
+            self.fitted_, self.held_out_ = self._fit(items, start or {}, rng, progress)
             if heads := self.fitted_.heads:
-                space = fit_class_space(heads.kernel_experts, counts, known)
+                space = fit_class_space(heads.kernel_experts, items.core_counts, items.core_known)
                 self.fitted_ = replace(self.fitted_, space=space)
         return self
 
     def _fit(
         self,
-        counts: dict[str, Matrix],
-        known: Supervision,
+        items: Items,
         start: Start,
         rng: np.random.Generator,
         progress: Progress,
@@ -97,7 +98,7 @@ class TopicEstimator(ClassifierMixin, TransformerMixin, BaseEstimator):
         A matrix product rounds a row by its position, and no answer should depend on that.
         """
         check_is_fitted(self)
-        counts = check_counts(self, X, self.fitted_.widths)
+        counts = in_memory(check_counts(self, X, self.fitted_.widths))
         first = next(iter(counts.values()))
         order = np.argsort(first @ np.random.default_rng(0).random(first.shape[1], np.float32))
         return {name: matrix[order] for name, matrix in counts.items()}, np.argsort(order)

@@ -13,7 +13,6 @@ from semilatent.parallel import ordered_map, run_all
 from semilatent.progress import Progress
 
 JOINT, WORDS = "+media", "+words"  # all media's scores for the labels, and for the words of text
-MOST_ROWS = 20_000  # experts learn from at most this many items, labelled ones first
 MOST_WORDS = 1000
 LEAST_WEIGHT = 0.05  # of a modality, against the best: what it holds may matter to some attribute
 
@@ -41,19 +40,6 @@ def fit_kernel_experts(
     counts: dict[str, Matrix], known: Supervision, rng: np.random.Generator, progress: Progress
 ) -> tuple[KernelExperts, Scores]:
     """The experts, and their held-out scores for the training items."""
-    rows = choose_landmarks(known.is_labelled, rng, MOST_ROWS)
-    if len(rows) == len(known.classes):
-        return _fit(counts, known, rng, progress)
-    experts, held_out = _fit({n: m[rows] for n, m in counts.items()}, known[rows], rng, progress)
-    scores = experts(counts)
-    for name, table in held_out.items():
-        scores[name][rows] = table
-    return experts, scores
-
-
-def _fit(
-    counts: dict[str, Matrix], known: Supervision, rng: np.random.Generator, progress: Progress
-) -> tuple[KernelExperts, Scores]:
     landmarks, media = choose_landmarks(known.is_labelled, rng), media_of(counts)
     fitted = run_all(lambda name: Kernel.fit(counts[name][landmarks], is_vectors(name)), counts)
     kernels = dict(zip(counts, fitted, strict=True))

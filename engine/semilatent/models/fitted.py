@@ -1,18 +1,23 @@
 """A trained model as plain arrays, apart from the estimator that made it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, fields
 
 import numpy as np
 
-from semilatent.inference.corpus import Matrix, is_present, joined, row_totals
+from semilatent.cluster import is_on_cluster, spread
+from semilatent.inference.corpus import Matrix, Source, is_present, joined, row_blocks, row_totals
 from semilatent.inference.priors import TopicLayout
+from semilatent.inference.streaming import TASK_ROWS
 from semilatent.inference.switch import TextPriors, read_text
 from semilatent.models.annotator import Annotator
 from semilatent.models.class_space import ClassSpace
 from semilatent.models.heads import TOPICS, Answers, Heads
-from semilatent.models.modalities import TEXT, media_of
+from semilatent.models.modalities import TEXT, in_memory, media_of, rows_of
 from semilatent.models.topics import Topics, as_shares, open_shares, rescaled
+from semilatent.parallel import ordered_map
+
+MOST_WITH_WORDS = 20_000
 
 
 @dataclass(frozen=True)
@@ -23,16 +28,23 @@ class Reading:
     answers: Answers
 
     def __getitem__(self, rows: np.ndarray | slice) -> "Reading":
-        return Reading(
-            {name: table[rows] for name, table in self.shares.items()}, self.answers[rows]
-        )
+        return Reading(rows_of(self.shares, rows), self.answers[rows])
 
     @staticmethod
-    def stacked(parts: list["Reading"]) -> "Reading":
-        shares = {
-            name: np.vstack([part.shares[name] for part in parts]) for name in parts[0].shares
-        }
-        return Reading(shares, Answers.stacked([part.answers for part in parts]))
+    def assembled(n_items: int, parts: Iterable[tuple[np.ndarray, "Reading"]]) -> "Reading":
+        """From (rows, their reading) parts. Many items' scores for words of text are not kept."""
+        tables: dict[str, np.ndarray] = {}
+        for rows, part in parts:
+            named = part.shares | {f"+{key}": table for key, table in vars(part.answers).items()}
+            if n_items > MOST_WITH_WORDS:
+                named["+words"] = named["+words"][:, :0]
+            if not tables:  # a table that stands under two names is held once
+                room = {id(t): np.empty((n_items, t.shape[1]), np.float32) for t in named.values()}
+                tables = {name: room[id(table)] for name, table in named.items()}
+            for name, table in named.items():
+                tables[name][rows] = table
+        answers = Answers(*(tables.pop(f"+{one.name}") for one in fields(Answers)))
+        return Reading(tables, answers)
 
 
 @dataclass(frozen=True)
@@ -49,13 +61,31 @@ class Fitted:
     def shares(self, counts: Mapping[str, Matrix]) -> dict[str, np.ndarray]:
         return {name: topics.shares(counts[name]) for name, topics in self.topics.items()}
 
-    def read(self, counts: dict[str, Matrix]) -> Reading:
-        shares = self.shares(counts)
+    def read(self, counts: Mapping[str, Source]) -> Reading:
+        rows = np.arange(next(iter(counts.values())).shape[0])
+        if len(rows) <= TASK_ROWS and not is_on_cluster():
+            return self._read((counts, None))
+        return Reading.assembled(len(rows), self.read_in_parts(counts, rows))
+
+    def read_in_parts(
+        self,
+        counts: Mapping[str, Source],
+        rows: np.ndarray,
+        shares: dict[str, np.ndarray] | None = None,
+    ) -> Iterator[tuple[np.ndarray, Reading]]:
+        """Some of the rows at a time, with their reading. `shares` spares inferring those."""
+        parts = [rows[block] for block in row_blocks(len(rows), TASK_ROWS) if len(rows)]
+        tasks = ((rows_of(counts, part), shares and rows_of(shares, part)) for part in parts)
+        return zip(parts, spread(self._read, tasks, ordered_map if parts[1:] else map), strict=True)
+
+    def _read(self, task: tuple[Mapping[str, Source], dict[str, np.ndarray] | None]) -> Reading:
+        counts = in_memory(task[0])
+        shares = task[1] or self.shares(counts)
         if self.heads is None:
             return Reading(shares, Answers.none(len(next(iter(shares.values())))))
         return Reading(shares, self.heads(counts, shares))
 
-    def places(self, counts: dict[str, Matrix]) -> np.ndarray:
+    def places(self, counts: Mapping[str, Source]) -> np.ndarray:
         """(n_items, n_axes) in the space where new classes are found."""
         assert self.heads is not None and self.space is not None
         return self.space.places(self.heads.kernel_experts, counts)

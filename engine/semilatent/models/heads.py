@@ -12,8 +12,7 @@ from scipy.special import softmax
 
 from semilatent.inference.corpus import Matrix, is_present
 from semilatent.models.blend import Blend
-from semilatent.models.experts import JOINT, MOST_ROWS, WORDS, KernelExperts, Scores
-from semilatent.models.kernel import choose_landmarks
+from semilatent.models.experts import JOINT, WORDS, KernelExperts, Scores
 from semilatent.models.labels import Supervision
 from semilatent.models.logistic import fit_logistic
 from semilatent.models.modalities import TEXT, media_of
@@ -37,11 +36,6 @@ class Answers:
 
     def __getitem__(self, rows: np.ndarray | slice) -> "Answers":
         return Answers(*(getattr(self, field.name)[rows] for field in fields(self)))
-
-    @staticmethod
-    def stacked(parts: list["Answers"]) -> "Answers":
-        names = [field.name for field in fields(Answers)]
-        return Answers(*(np.vstack([getattr(part, name) for part in parts]) for name in names))
 
     @staticmethod
     def none(n_items: int) -> "Answers":
@@ -111,14 +105,13 @@ def fit_heads(
     profiles = {TOPICS: Profile.fit(shares, weights)}
     if TEXT in shares and TEXT not in weights and known.n_classes:
         profiles[ALL_TOPICS] = Profile.fit(shares, weights | {TEXT: 1.0})
-    some = known.only(choose_landmarks(known.is_labelled, np.random.default_rng(0), MOST_ROWS))
     experts = {}
     for name, profile in profiles.items():
         features = profile(shares)
         ridge = Ridge(features, known.groups)
-        parts = [_topic_classifier(ridge, some, folds)] if known.n_classes else []
+        parts = [_topic_classifier(ridge, known, folds)] if known.n_classes else []
         if name == TOPICS:
-            parts.append(ridge.fit(some.attribute_targets))
+            parts.append(ridge.fit(known.attribute_targets))
         experts[name], scores[name] = side_by_side(parts)
     heads = Heads(known.n_classes, kernel_experts, profiles, experts, {}, {})
     heads = _with_blends(heads, scores, counts, known)

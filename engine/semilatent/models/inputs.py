@@ -11,21 +11,24 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_non_negative, column_or_1d, validate_data
 
 from semilatent.errors import SemilatentError
-from semilatent.inference.corpus import Matrix, best_layout, densify
+from semilatent.inference.corpus import Source, Stored, best_layout, densify
 from semilatent.models.labels import Supervision
 from semilatent.models.modalities import LONE_MODALITY, is_vectors, with_words
 
 
 def check_counts(
     estimator: BaseEstimator, X: Any, widths: dict[str, int] | None = None
-) -> dict[str, Matrix]:
+) -> dict[str, Source]:
     """{modality: float32 counts}. `widths` are those seen in training, once there are any.
 
     A modality that was seen in training and is left out is missing for every item.
     """
     rules: dict[str, Any] = {"accept_sparse": "csr", "dtype": np.float32}
     if isinstance(X, Mapping) and not sparse.issparse(X):  # SciPy has a sparse dict
-        counts = {str(name): check_array(matrix, **rules) for name, matrix in X.items()}
+        counts = {
+            str(name): matrix if isinstance(matrix, Stored) else check_array(matrix, **rules)
+            for name, matrix in X.items()
+        }
     elif widths is not None and len(widths) > 1:
         raise SemilatentError(f"X must be a dict of the modalities {', '.join(widths)}.")
     else:
@@ -37,7 +40,7 @@ def check_counts(
             "X needs one modality of counts or more, all with the same number of rows."
         )
     for name, matrix in counts.items():
-        if not is_vectors(name):
+        if not (is_vectors(name) or isinstance(matrix, Stored)):
             check_non_negative(matrix, f"{type(estimator).__name__} (modality {name})")
         if widths is not None and widths.get(name) != matrix.shape[1]:
             expected = ", ".join(f"{known} ({width} words)" for known, width in widths.items())
@@ -48,9 +51,13 @@ def check_counts(
     for name, width in (widths or {}).items():
         counts.setdefault(name, sparse.csr_array((n_items, width), dtype=np.float32))
     return {
-        name: (densify if is_vectors(name) else best_layout)(counts[name])
+        name: (densify if is_vectors(name) else _laid_out)(counts[name])
         for name in widths or counts
     }
+
+
+def _laid_out(counts: Source) -> Source:
+    return counts if isinstance(counts, Stored) else best_layout(counts)
 
 
 def check_labels(

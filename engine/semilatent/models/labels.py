@@ -21,15 +21,6 @@ class Supervision:
             self.classes[rows], self.n_classes, self.attributes[rows], self.groups[rows]
         )
 
-    def only(self, rows: np.ndarray) -> "Supervision":
-        """The same items, with all that is known of the other rows forgotten."""
-        kept = np.zeros(len(self.classes), bool)
-        kept[rows] = True
-        attributes = np.where(kept[:, None], self.attribute_targets, np.nan)
-        return Supervision(
-            np.where(kept, self.classes, -1), self.n_classes, attributes, self.groups
-        )
-
     def completed(self) -> "Supervision":
         """With `attribute_targets` settled, so that no subset of the rows decides them anew."""
         return Supervision(self.classes, self.n_classes, self.attribute_targets, self.groups)

@@ -7,10 +7,9 @@ import numpy as np
 
 from semilatent.inference.corpus import Blocks, Corpus, Matrix, row_totals, scale_rows
 from semilatent.inference.em import TopicFit, fit_topics, random_topics
-from semilatent.inference.estep import e_step
+from semilatent.inference.estep import e_step, open_counts
 from semilatent.parallel import run_all
 
-OPEN_ITERATIONS = 20
 REFIT_PASSES = 6
 WARM_ITERATIONS = 6  # for the items to catch up with topics that are already trained
 WARM_PASSES = 15
@@ -49,10 +48,7 @@ def open_shares(counts: Matrix, word_topics: np.ndarray, prior: np.ndarray) -> n
 
     An item with no words gets a row of zeros.
     """
-    alpha = np.broadcast_to(prior, (counts.shape[0], len(prior)))
-    return as_shares(
-        e_step(Corpus.of(counts), word_topics, alpha, iterations=OPEN_ITERATIONS).item_counts
-    )
+    return as_shares(open_counts(Corpus.of(counts), word_topics, prior))
 
 
 @dataclass(frozen=True)

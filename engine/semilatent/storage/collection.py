@@ -12,6 +12,7 @@ import pandas as pd
 from scipy import sparse
 
 from semilatent.errors import SemilatentError
+from semilatent.inference.corpus import Stored
 from semilatent.storage.files import reading
 from semilatent.storage.label_commit import finish_import
 from semilatent.storage.label_ledger import Ledger, read_ledger, write_ledger
@@ -133,6 +134,12 @@ class Collection:
         found = self.modality(modality)
         keys = self.records[KEY_COLUMNS[found.origin]].to_numpy()
         return self._words[found.codebook].counts(keys, found.n_words)
+
+    def stored(self, modality: str) -> Stored:
+        """The same as `counts`, left on disk until some of its rows are needed."""
+        found = self.modality(modality)
+        keys = self.records[KEY_COLUMNS[found.origin]].to_numpy()
+        return self._words[found.codebook].stored(keys, found.n_words)
 
     def vectors(self, modality: str) -> np.ndarray:
         """(n_items, n_dimensions) float32, all zero where an item lacks the modality."""

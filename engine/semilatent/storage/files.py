@@ -1,6 +1,7 @@
 """Whole-or-absent writes, and the format version that every stored file carries."""
 
 import json
+import mmap
 import os
 import sqlite3
 import struct
@@ -11,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
@@ -109,3 +110,16 @@ def read_arrays(path: Path, *names: str) -> dict[str, np.ndarray]:
     with reading(path), path.open("rb") as file, np.lib.npyio.NpzFile(file) as stored:
         check_format(int(stored["format"]), path)
         return {name: stored[name] for name in names or stored.files if name != "format"}
+
+
+def mapped_arrays(path: Path, *names: str) -> list[np.ndarray]:
+    """One-dimensional arrays of `write_arrays`, mapped into memory. NumPy maps only npy files."""
+    arrays = []
+    with path.open("rb") as file, ZipFile(file) as archive:
+        mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        for name in names:
+            with archive.open(f"{name}.npy"):  # which leaves the file at the member's first byte
+                np.lib.format.read_magic(file)
+                (size,), _, dtype = np.lib.format.read_array_header_1_0(file)
+            arrays.append(np.frombuffer(mapped, dtype, size, file.tell()))
+    return arrays

@@ -1,7 +1,6 @@
 """A finished training run: one result for every page, export and notebook. It never changes."""
 
 import shutil
-import tempfile
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from os import PathLike
@@ -125,18 +124,18 @@ class Run:
         """Write a new run under the next free number. It appears whole or not at all."""
         folder = collection.path / RUNS
         folder.mkdir(exist_ok=True)
-        draft = Path(tempfile.mkdtemp(prefix=".", dir=folder))
-        try:
-            shutil.copymode(folder, draft)
-            for name, record in {"items": items, "model": model, "findings": found}.items():
-                write_record(draft / f"{name}.npz", record)
-            write_json(draft / SUMMARY, flatten(summary, {}))
-            with FileLock(folder / ".lock"):
+        with FileLock(folder / ".lock"):
+            draft = folder / ".draft"
+            shutil.rmtree(draft, ignore_errors=True)  # of a save that was killed
+            try:
+                for name, record in {"items": items, "model": model, "findings": found}.items():
+                    write_record(draft / f"{name}.npz", record)
+                write_json(draft / SUMMARY, flatten(summary, {}))
                 taken = [path.name.removeprefix("run-") for path in folder.glob("run-*")]
                 number = max((int(name) for name in taken if name.isdecimal()), default=0) + 1
                 return cls(draft.rename(folder / f"run-{number:03}"))
-        finally:
-            shutil.rmtree(draft, ignore_errors=True)
+            finally:
+                shutil.rmtree(draft, ignore_errors=True)
 
     def _read(self, name: str, kind: type[Record]) -> Record:
         try:

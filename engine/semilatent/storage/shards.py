@@ -7,7 +7,7 @@ text or file changes just points at another key, and a stopped import finds what
 import uuid
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,8 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from semilatent.storage.files import read_arrays, reading, write_arrays
+from semilatent.inference.corpus import Stored, row_totals
+from semilatent.storage.files import mapped_arrays, read_arrays, reading, write_arrays
 from semilatent.storage.parquet import read_table, write_table
 
 RECORDS_PER_GROUP = 16  # Part of the format: a look-up reads one row group.
@@ -165,16 +166,15 @@ class WordShards(Shards):
 
     def counts(self, keys: np.ndarray, n_words: int) -> sparse.csr_array:
         """(len(keys), n_words) float32, all zero where a key is not stored."""
-        parts = []
-        for path in self.paths:
-            with reading(path):
-                stored = read_arrays(path, "counts", "words", "ends")
-                arrays = stored["counts"], stored["words"].astype(np.int32), stored["ends"]
-                parts.append(sparse.csr_array(arrays, (len(stored["ends"]) - 1, n_words)))
-        if not parts:
-            return sparse.csr_array((len(keys), n_words), dtype=np.float32)
-        whole = parts[0] if len(parts) == 1 else sparse.vstack(parts, "csr")
-        return compact(take_rows(whole, self.find(keys)))
+        parts = [_whole(path, n_words) for path in self.paths]
+        return _gathered(parts, self.find(keys), n_words)
+
+    def stored(self, keys: np.ndarray, n_words: int) -> Stored:
+        """The same, left on disk. Each shard is read once, which also checks it."""
+        totals = [row_totals(_whole(path, n_words)) for path in self.paths]
+        positions, starts = self.find(keys), self._index[2]
+        lengths = np.concatenate([*totals, np.zeros(1, np.float32)])[positions]
+        return Stored(partial(_rows, self.paths, starts, n_words), positions, lengths, n_words)
 
     def vectors(self, keys: np.ndarray, n_dimensions: int) -> np.ndarray:
         """(len(keys), n_dimensions) float32, all zero where a key is not stored."""
@@ -195,6 +195,38 @@ class WordShards(Shards):
         if "offsets" in record.column_names:
             return Occurrences.in_text(words, where)
         return Occurrences(words, where.reshape(4, -1).T.copy())
+
+
+def _whole(path: Path, n_words: int) -> sparse.csr_array:
+    with reading(path):
+        stored = read_arrays(path, "counts", "words", "ends")
+        arrays = stored["counts"], stored["words"].astype(np.int32), stored["ends"]
+        return sparse.csr_array(arrays, (len(stored["ends"]) - 1, n_words))
+
+
+def _rows(
+    paths: list[Path], starts: np.ndarray, n_words: int, positions: np.ndarray
+) -> sparse.csr_array:
+    """The records at these positions, or zeros for -1, without reading any others."""
+    wanted, parts = np.unique(positions[positions >= 0]), []
+    by_shard = np.split(wanted, np.searchsorted(wanted, starts[1:-1]))
+    for path, first, own in zip(paths, starts, by_shard, strict=False):
+        if len(own):
+            with reading(path):
+                counts, words, ends = mapped_arrays(path, "counts", "words", "ends")
+                cells = [slice(ends[row], ends[row + 1]) for row in (own - first).tolist()]
+                values = np.concatenate([counts[span] for span in cells])
+                columns = np.concatenate([words[span] for span in cells], dtype=np.int32)
+            edges = np.cumsum([0, *(span.stop - span.start for span in cells)], dtype=ends.dtype)
+            parts.append(sparse.csr_array((values, columns, edges), (len(own), n_words)))
+    places = np.where(positions >= 0, np.searchsorted(wanted, positions), -1)
+    return _gathered(parts, places, n_words)
+
+
+def _gathered(parts: list[sparse.csr_array], rows: np.ndarray, n_words: int) -> sparse.csr_array:
+    if not parts:
+        return sparse.csr_array((len(rows), n_words), dtype=np.float32)
+    return compact(take_rows(parts[0] if len(parts) == 1 else sparse.vstack(parts, "csr"), rows))
 
 
 def _occurrence_table(items: Sequence[Occurrences]) -> pa.Table:

@@ -17,7 +17,7 @@ from semilatent.storage.sources.source import Source
 from semilatent.workflows.encoding import encode_text
 from semilatent.workflows.importing_items import Merge
 
-_TEXTS_PER_SHARD = 8192
+_TEXTS_PER_SHARD, _CELLS_PER_SHARD = 8192, 8_000_000
 
 
 def new_modalities(
@@ -59,9 +59,10 @@ def store_histograms(merge: Merge, name: str, counts: sparse.csr_array) -> None:
     shards = WordShards(merge.folder / "words" / version, manifest.word_shards.get(version, []))
     kept = np.flatnonzero(merge.rows >= 0)
     keys = merge.items["id_key"].to_numpy()[merge.rows[kept]]
-    new = (shards.find(keys) < 0) & (np.diff(counts.indptr)[kept] > 0)
-    if new.any():
-        shards.add(keys[new], take_rows(counts, kept[new]))
+    sizes = np.diff(counts.indptr)[kept]
+    new = np.flatnonzero((shards.find(keys) < 0) & (sizes > 0))
+    for _, part in pd.Series(new).groupby(sizes[new].cumsum() // _CELLS_PER_SHARD):
+        shards.add(keys[part], take_rows(counts, kept[part]))
     manifest.word_shards[version] = sorted(shards.names)
 
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
 from semilatent.analysis.findings import Outcome
+from semilatent.cluster import is_on_cluster
 from semilatent.errors import SemilatentError
 from semilatent.experiments.metrics import (
     Metrics,
@@ -15,19 +17,21 @@ from semilatent.experiments.metrics import (
     text_metrics,
     zero_shot_accuracy,
 )
-from semilatent.inference.corpus import Matrix, best_layout, is_present
+from semilatent.inference.corpus import Matrix, Source, best_layout, is_present
 from semilatent.models.dac_mmst import DACmmst
 from semilatent.models.estimator import Start, TopicEstimator
-from semilatent.models.fitted import Reading
+from semilatent.models.fitted import MOST_WITH_WORDS, Reading
 from semilatent.models.labels import Supervision
 from semilatent.models.m2latm import M2LATM
-from semilatent.models.modalities import TEXT, VECTORS
+from semilatent.models.modalities import TEXT, VECTORS, in_memory, rows_of
 from semilatent.progress import Progress
 from semilatent.storage.collection import Collection
 from semilatent.storage.run import Settings
 from semilatent.workflows.ontology import chosen_attributes, chosen_modalities
 
 ESTIMATORS = {"m2latm": M2LATM, "dac-mmst": DACmmst}
+MOST_IN_MEMORY = 10_000  # items; the words of more are read from their shards as they are needed
+MOST_ANNOTATED = 10_000  # held-out items on which a large collection's text is scored
 
 
 def model_inputs(
@@ -59,13 +63,14 @@ class Trials:
         self.groups = pd.factorize(collection.items["group"])[0]
         self.modalities = chosen_modalities(collection, settings.modalities)
         with_vectors = [name for name in self.modalities if collection.modality(name).n_dimensions]
-        self.inputs = model_inputs(
-            {name: collection.counts(name) for name in self.modalities},
-            {name: collection.vectors(name) for name in with_vectors},
-        )
+        on_disk = len(self.groups) > MOST_IN_MEMORY or is_on_cluster()
+        self.inputs: dict[str, Source] = {
+            name: collection.stored(name) if on_disk else best_layout(collection.counts(name))
+            for name in self.modalities
+        } | model_inputs({}, {name: collection.vectors(name) for name in with_vectors})
 
-    def rows(self, chosen: np.ndarray) -> dict[str, Matrix]:
-        return {name: matrix[chosen] for name, matrix in self.inputs.items()}
+    def rows(self, chosen: np.ndarray) -> dict[str, Source]:
+        return rows_of(self.inputs, chosen)
 
     def fit(self, trained: np.ndarray, progress: Progress, start: Start | None = None) -> Outcome:
         """Fit on the rows of a mask."""
@@ -102,9 +107,8 @@ class Trials:
             return estimator.fitted_.read(self.inputs)
         if trained.all():
             return estimator.held_out_
-        rest = estimator.fitted_.read(self.rows(~trained))
-        order = np.argsort(np.argsort(~trained, kind="stable"))
-        return Reading.stacked([estimator.held_out_, rest])[order]
+        rest = estimator.fitted_.read_in_parts(self.inputs, np.flatnonzero(~trained))
+        return Reading.assembled(len(trained), chain([(trained, estimator.held_out_)], rest))
 
     def measure(self, outcome: Outcome, tested: np.ndarray) -> Measured:
         """On the rows of a mask. If it has training rows, the others count for zero-shot alone."""
@@ -117,17 +121,26 @@ class Trials:
         ):
             corrected = self._zero_shot(outcome, tested, self.classes, outcome.known)
         tested = tested & outcome.trained if (tested & outcome.trained).any() else tested
-        reading, inputs = outcome.reading[tested], self.rows(tested)
+        answers = outcome.reading.answers[tested]
         before, after = (known.completed()[tested] for known in (before, outcome.known))
-        has_text = TEXT in inputs and bool(is_present(inputs[TEXT]).any())
-        of_text = text_metrics(outcome.model, reading, inputs)
+        has_text = TEXT in self.inputs and bool(is_present(self.inputs[TEXT])[tested].any())
+        of_text = self._text_metrics(outcome, tested) if has_text else {}
         same_values = np.isclose(before.attributes, after.attributes, equal_nan=True).all(axis=1)
         return Measured(
-            label_metrics(reading.answers, before, has_text) | of_text | zero_shot,
-            label_metrics(reading.answers, after, has_text) | of_text | corrected,
+            label_metrics(answers, before, has_text) | of_text | zero_shot,
+            label_metrics(answers, after, has_text) | of_text | corrected,
             int(((before.classes != after.classes) | ~same_values).sum()),
-            pd.DataFrame(confusion(reading.answers, before), outcome.classes, outcome.classes),
+            pd.DataFrame(confusion(answers, before), outcome.classes, outcome.classes),
         )
+
+    def _text_metrics(self, outcome: Outcome, tested: np.ndarray) -> Metrics:
+        model = outcome.model
+        if len(tested) <= MOST_WITH_WORDS:
+            text = in_memory({TEXT: self.inputs[TEXT][tested]})
+            return text_metrics(model, outcome.reading[tested], text)
+        rows = np.flatnonzero(tested & ~outcome.trained)
+        counts = in_memory(self.inputs, rows[:: len(rows) // MOST_ANNOTATED + 1])
+        return text_metrics(model, model.read(counts), counts) if len(rows) else {}
 
     def _zero_shot(
         self, outcome: Outcome, tested: np.ndarray, classes: np.ndarray, known: Supervision
