@@ -26,9 +26,8 @@ from semilatent.workflows.encoding_media import (
     MISSING_FILE,
     NOTHING_TO_DESCRIBE,
     Piece,
-    extract_pieces,
+    encode_pieces,
     prepare,
-    quantised,
     span_of,
     stacked,
 )
@@ -70,7 +69,7 @@ def encode_source(
     path = Path(source).expanduser().absolute()
     if is_zip(path):
         path = content_of(unpack(path, collection.cache / "unpacked", progress))
-    read = read_source(path, embeddings=embeddings)
+    read = read_source(path, embeddings=embeddings, blocks=collection.manifest.blocks)
     modalities = list(map(collection.with_codebooks(codebooks).modality, codebooks))
     check_fits(read, modalities)
     arrays = {name: read_codebook(collection.path, version) for name, version in codebooks.items()}
@@ -196,9 +195,7 @@ def _encode_media(
         elif item.path is not None:
             reasons[row] = str(info)
     prepare(pieces, progress)
-    for piece, result in extract_pieces(
-        pieces, lambda _, found: quantised(found, codebooks), "Extracting words", progress
-    ):
+    for piece, result in encode_pieces(pieces, codebooks, progress):
         if isinstance(result, UnreadableMediaError):
             reasons[piece.key] = str(result)
         else:

@@ -10,13 +10,14 @@ from typing import TypeVar
 
 import numpy as np
 
+from semilatent.cluster import spread
 from semilatent.errors import UnreadableMediaError
 from semilatent.features import dino
 from semilatent.features.codebook import Codebook
 from semilatent.features.extract import Extraction, Span, decode, described, estimate
 from semilatent.features.modalities import applies
 from semilatent.media.probe import MediaInfo
-from semilatent.parallel import ordered_map, worker_count
+from semilatent.parallel import worker_count
 from semilatent.progress import Progress
 from semilatent.storage.shards import Occurrences
 
@@ -61,7 +62,7 @@ def span_of(start: float, end: float) -> Span:
     return None if math.isnan(start) else start, None if math.isnan(end) else end
 
 
-def quantised(extraction: Extraction, codebooks: Mapping[str, Codebook]) -> EncodedMedia:
+def quantised(codebooks: Mapping[str, Codebook], extraction: Extraction) -> EncodedMedia:
     occurrences = {
         name: Occurrences(codebooks[name].quantise(found.vectors), found.places)
         for name, found in extraction.descriptors.items()
@@ -70,6 +71,14 @@ def quantised(extraction: Extraction, codebooks: Mapping[str, Codebook]) -> Enco
     found = extraction.descriptors.items()
     vectors = {name: one.pooled for name, one in found if one.pooled is not None}
     return EncodedMedia(extraction.info, extraction.poster, occurrences, vectors)
+
+
+def encode_pieces(
+    pieces: Sequence[Piece], codebooks: Mapping[str, Codebook], progress: Progress
+) -> Iterator[tuple[Piece, EncodedMedia | UnreadableMediaError]]:
+    return extract_pieces(
+        pieces, lambda _, found: quantised(codebooks, found), "Extracting words", progress
+    )
 
 
 def stacked(vectors: Sequence[np.ndarray | None], n_dimensions: int) -> np.ndarray:
@@ -90,7 +99,7 @@ def extract_pieces(
         progress(stage, 0, total)
     tasks = list(_tasks(pieces))
     threads = min(_MOST_THREADS, math.ceil(worker_count() / max(1, len(tasks))))
-    for results in ordered_map(partial(_extract_task, finish, threads), tasks):
+    for results in spread(partial(_extract_task, finish, threads), tasks):
         yield from results
         done += sum(piece.cost for piece, _ in results)
         progress(stage, min(done, total), total)

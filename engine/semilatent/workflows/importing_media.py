@@ -17,6 +17,7 @@ from semilatent.storage.shards import MediaShards, Occurrences, WordShards, hist
 from semilatent.workflows.encoding_media import (
     EncodedMedia,
     Piece,
+    encode_pieces,
     extract_pieces,
     prepare,
     quantised,
@@ -115,8 +116,8 @@ class MediaImport:
         spooled = self._fill_spool(modalities, {key for keys in samples.values() for key in keys})
         kept = {name: [key for key in keys if key in spooled] for name, keys in samples.items()}
         self._progress("Learning the words", 0, len(kept))
-        spread = ordered_map if len(kept) >= worker_count() else map  # Else each uses all cores.
-        versions, fitted = {}, spread(lambda name: self._spool.fit(name, kept[name]), kept)
+        each = ordered_map if len(kept) >= worker_count() else map  # Else each uses all cores.
+        versions, fitted = {}, each(lambda name: self._spool.fit(name, kept[name]), kept)
         for done, (name, codebook) in enumerate(zip(kept, fitted, strict=True), 1):
             if codebook:
                 versions[name] = write_codebook(self._folder, name, codebook.arrays())
@@ -137,17 +138,13 @@ class MediaImport:
     def _encode(self, pieces: list[Piece]) -> None:
         spooled = {piece.key: piece for piece in pieces if self._spool.holds(piece)}
         from_spool = ordered_map(
-            lambda key: quantised(self._spool.read(key), self._codebooks), spooled
+            lambda key: quantised(self._codebooks, self._spool.read(key)), spooled
         )
         for done, (piece, encoded) in enumerate(zip(spooled.values(), from_spool, strict=True), 1):
             self._add(piece, encoded)
             self._progress("Encoding the sample", done, len(spooled))
-        for piece, result in extract_pieces(
-            [piece for piece in pieces if piece.key not in spooled],
-            lambda _, found: quantised(found, self._codebooks),
-            "Extracting words",
-            self._progress,
-        ):
+        rest = [piece for piece in pieces if piece.key not in spooled]
+        for piece, result in encode_pieces(rest, self._codebooks, self._progress):
             if isinstance(result, UnreadableMediaError):
                 self.failures[piece.key] = str(result)
             else:

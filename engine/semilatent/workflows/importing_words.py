@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from semilatent.errors import SemilatentError

@@ -49,7 +49,7 @@ def add_examples(
 
     The source is anything that `import` takes, or a table of ids in the collection with classes.
     """
-    read = read_source(source)
+    read = read_source(source, blocks=run.collection.manifest.blocks)
     labels = pd.Series(read.labels.classes, pd.Index(read.items["id"], dtype=object))
     labels = labels[labels != ""]
     if labels.empty:
