@@ -1,10 +1,14 @@
 """Picking the attributes to train with."""
 
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from functools import lru_cache
+
 import pandas as pd
 import streamlit as st
 
-from semilatent.storage.collection import Collection
-from semilatent.workflows.ontology import pick_attributes
+from semilatent.workflows.browsing import Catalogue
+from semilatent.workflows.ontology import pick_attributes, support_table
+from semilatent.workflows.previews import stored_attribute_table
 from semilatent_dashboard.components import frame
 from semilatent_dashboard.components.blocks import bar, draw, text
 from semilatent_dashboard.components.labels import support_bar
@@ -17,13 +21,33 @@ _HEAD = [
     ),
     text("Worth", help="What it tells about the class, times how reliably it is detected."),
 ]
+_WAITING = text("Measuring…", "note")
 _PAGE = 100
+_PATIENCE, _POLL = 0.1, 0.5  # Seconds
+_measurer = ThreadPoolExecutor(1)
+
+
+@lru_cache(8)
+def _measuring(catalogue: Catalogue, target: str) -> Future[pd.DataFrame]:
+    return _measurer.submit(stored_attribute_table, catalogue.collection, target)
+
+
+@st.fragment(run_every=_POLL)
+def _show_when_measured(measuring: Future[pd.DataFrame]) -> None:
+    if measuring.done():
+        st.rerun()
 
 
 class AttributePicker:
-    """Ticks that last for the session, for each collection. `table` is an `attribute_table`."""
+    """Ticks that last for the session, for each collection. Nothing waits for their worth."""
 
-    def __init__(self, collection: Collection, table: pd.DataFrame) -> None:
+    def __init__(self, catalogue: Catalogue, target: str) -> None:
+        collection, self.measuring = catalogue.collection, _measuring(catalogue, target)
+        self.is_measured = bool(wait([self.measuring], _PATIENCE).done)
+        if self.is_measured:
+            table = self.measuring.result()
+        else:
+            table = support_table(collection, catalogue.labels)
         self.collection, self.table = collection, table
         self.suggested = table.index[table["default"]].tolist()
         self.state = st.session_state.setdefault(
@@ -36,14 +60,14 @@ class AttributePicker:
 
     def show(self) -> None:
         self._shortcuts()
-        ranked = self.table.sort_values("worth", ascending=False, kind="stable")
+        ranked = self.table.sort_values(["worth", "present"], ascending=False, kind="stable")
         pager = frame.Pager("attributes", len(ranked), _PAGE, self.collection.name)
         best = max(ranked["worth"].max(), 1e-9)
         rows = [
             [
                 a.Index,
                 support_bar(a.present, a.absent, a.unknown),
-                bar(a.worth / best, f"{a.worth:.2f}"),
+                bar(a.worth / best, f"{a.worth:.2f}") if self.is_measured else _WAITING,
             ]
             for a in ranked[pager.rows].itertuples()
         ]
@@ -51,13 +75,15 @@ class AttributePicker:
         checklist = {"type": "checklist", "head": _HEAD, "rows": rows, "ticked": ticked}
         draw("attributes", checklist, on_action=self.state.update)
         pager.controls()
+        if not self.is_measured:
+            _show_when_measured(self.measuring)
 
     def _tick(self, names: list[str]) -> None:
         self.state.update(ticked=names, picks=self.state["picks"] + 1)
 
     def _pick(self, rule: str) -> None:
         number = st.session_state[f"how-many-{self.collection.name}"]
-        self._tick(pick_attributes(self.table, rule, number, seed=self.state["picks"]))
+        self._tick(pick_attributes(self.measuring.result(), rule, number, self.state["picks"]))
 
     def _shortcuts(self) -> None:
         names = self.table.index.tolist()

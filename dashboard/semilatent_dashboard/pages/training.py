@@ -15,7 +15,6 @@ from semilatent_dashboard.components.ontology import AttributePicker
 from semilatent_dashboard.components.runs import MODELS, compare_runs
 from semilatent_dashboard.components.wording import count
 from semilatent_dashboard.context import Context
-from semilatent_dashboard.workspace import worth
 
 _BY_SIZE, _LEARNED, _SET = "By size", "Learned", "Set"
 
@@ -57,9 +56,7 @@ def _attributes(catalogue: Catalogue, target: str) -> list[str]:
         advice = "Training will find class topics and discover the rest by itself."
         draw("attributes", empty("sell", "This collection has no attributes", advice))
         return []
-    with st.spinner("Measuring each attribute's worth…"):
-        table = worth(catalogue.collection, target)
-    picker = AttributePicker(catalogue.collection, table)
+    picker = AttributePicker(catalogue, target)
     picker.show()
     return picker.ticked
 

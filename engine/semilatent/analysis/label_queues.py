@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg
 
-from semilatent.analysis.ranking import known_mean
 from semilatent.analysis.surprise import Expectations
 from semilatent.analysis.teaching import most_instructive, shortlist
 from semilatent.models.kernel import choose_landmarks
@@ -14,7 +13,7 @@ UNKNOWN_COUNTS = 0.75  # a value that nobody gave matters less than one that is 
 FAR = 5.0
 PENALTY = 0.5
 DOUBT_WIDTH = 0.1  # the lead of the best class, from 0 to 1, at which doubt has fallen to 1/e
-MOST_LABELLED = 3000
+MOST_LABELLED, MOST_SORTED = 3000, 10_000
 
 
 def wrong_value_scores(chances: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -28,9 +27,10 @@ def wrong_value_scores(chances: np.ndarray, values: np.ndarray) -> np.ndarray:
     scores = np.where(unknown, UNKNOWN_COUNTS * chances, np.abs(values - chances))
     if not scores.size:
         return scores
-    unlike = ~unknown & (chances <= np.median(chances, axis=0))
+    middle = np.median(chances[:: len(chances) // MOST_SORTED + 1], axis=0)
+    unlike = ~unknown & (chances <= middle)
     noise = np.median((present & unlike).sum(axis=0) / np.maximum(unlike.sum(axis=0), 1))
-    usual = known_mean(np.where(present, chances, np.nan))
+    usual = (chances * present).sum(axis=0) / np.maximum(present.sum(axis=0), 1)
     return np.where(present & (chances > np.maximum(FAR * noise, usual / FAR)), 0, scores)
 
 

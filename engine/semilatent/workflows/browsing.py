@@ -1,7 +1,7 @@
 """A collection's items and a run's results, filtered and ranked for people to look through."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ LIKELY_WRONG = 0.8  # The score at which the average other class is four times a
 _MOST_VALUES = 200  # In a column that is offered as a filter
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Catalogue:
     """A collection with its labels at one moment."""
 
@@ -38,10 +38,10 @@ class Catalogue:
         found = [("class", name) for name in self.class_counts().index]
         found += [("has", name) for name in self.labels.attribute_names]
         found += [("labels", name) for name, mask in self.gaps().items() if mask.any()]
-        found += [("split", name) for name in sorted(set(self.collection.items["split"]))]
+        found += [("split", name) for name in sorted(self.collection.items["split"].unique())]
         for name, cells in self.collection.metadata.items():
-            if len(values := sorted(set(cells) - {""})) <= _MOST_VALUES:
-                found += [(f"column {name}", value) for value in values]
+            if len(values := cells[cells != ""].unique()) <= _MOST_VALUES:
+                found += [(f"column {name}", value) for value in sorted(values)]
         return found
 
     def matching(self, facets: list[tuple[str, str]], words: str = "") -> np.ndarray:
@@ -81,6 +81,7 @@ class Catalogue:
         return [self.labels.attribute_names[column] for column in present]
 
 
+@lru_cache(maxsize=2)
 def ranked_surprises(run: Run) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Rows of `run.items`, worst first: the surprises and, apart, the likely wrong labels."""
     wrong = run.items["wrong_label_score"] >= LIKELY_WRONG

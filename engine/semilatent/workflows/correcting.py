@@ -1,6 +1,7 @@
 """Three queues of labels to put right, from a run and the labels as they are now."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -104,7 +105,8 @@ def _wrong_classes(present: Present, count: int) -> tuple[list[Suggestion], int]
         same = run.items["class"].map(now).to_numpy(object) == present.classes
         scores = np.where(same, run.findings.wrong_label_score, scores)
     suspect = (scores > CLASS_FROM) & ~_settled(run, CLASSES)
-    suspect[suspect] = [chances[row].argmax() != given[row] for row in np.flatnonzero(suspect)]
+    if suspect.any():
+        suspect[suspect] = chances[suspect].argmax(axis=1) != given[suspect]
     entries = []
     for row in largest(scores * suspect, count):
         label, rival = present.classes[row], table.columns[chances[row].argmax()]
@@ -119,7 +121,7 @@ def _wrong_classes(present: Present, count: int) -> tuple[list[Suggestion], int]
 def _wrong_values(present: Present, count: int) -> tuple[list[Suggestion], int]:
     run, table = present.run, present.attribute_chances()
     columns = pd.Index(present.attribute_names, dtype=object).get_indexer(table.columns)
-    chances, values = table.to_numpy(), present.attributes[:, columns]
+    chances, values = table.to_numpy(), present.attributes.take(columns, axis=1)
     scores = wrong_value_scores(chances, values)
     suspect = (scores > VALUE_FROM) & ~present.per_class[columns]
     made = decisions(run.collection)
@@ -141,15 +143,20 @@ def _wrong_values(present: Present, count: int) -> tuple[list[Suggestion], int]:
     return entries, int(suspect.sum())
 
 
+@lru_cache(maxsize=1)
+def _joint_embedding(run: Run) -> np.ndarray:
+    joint = np.hstack(list(embeddings(run).values()))
+    joint /= len(run.modalities) ** 0.5
+    return joint
+
+
 def _unlabelled(present: Present, count: int) -> tuple[list[Suggestion], int]:
     run, training = present.run, is_training(present.run)
     numbers, names = pd.factorize(present.classes)
     askable = training & (numbers < 0) & ~_settled(run, UNLABELLED)
     if not (count and askable.any()):
         return [], int(askable.sum())
-    tables = list(embeddings(run).values())
-    embedding = np.hstack(tables) / len(tables) ** 0.5
-    found = label_next(embedding, np.where(training, numbers, -1), askable, count)
+    found = label_next(_joint_embedding(run), np.where(training, numbers, -1), askable, count)
     entries = []
     for row, gain, guesses in zip(found.rows, found.gains, names[found.guesses], strict=True):
         guess, why = None, "It is typical of many items that have no class."

@@ -54,6 +54,15 @@ def chosen_attributes(labels: Labels, asked: list[str] | str | None, rows: np.nd
     return resolve(asked, names, "attribute")
 
 
+def support_table(collection: Collection, labels: Labels) -> pd.DataFrame:
+    """The part of an `attribute_table` that is only counted, with a worth of NaN."""
+    values = labels.attributes[(collection.items["split"] == "train").to_numpy(bool)]
+    table = pd.DataFrame(index=pd.Index(labels.attribute_names, name="attribute"))
+    table["present"], table["absent"] = (values >= 0.5).sum(axis=0), (values < 0.5).sum(axis=0)
+    table["unknown"] = len(values) - table["present"] - table["absent"]
+    return table.assign(worth=np.nan, default=well_supported(values))
+
+
 def attribute_table(
     collection: Collection, target: str = "class", modalities: list[str] | None = None
 ) -> pd.DataFrame:
@@ -64,10 +73,7 @@ def attribute_table(
     """
     labels = collection.labels()
     rows = np.flatnonzero(collection.items["split"] == "train")
-    values = labels.attributes[rows]
-    table = pd.DataFrame(index=pd.Index(labels.attribute_names, name="attribute"))
-    table["present"], table["absent"] = (values >= 0.5).sum(axis=0), (values < 0.5).sum(axis=0)
-    table["unknown"] = np.isnan(values).sum(axis=0)
+    values, table = labels.attributes[rows], support_table(collection, labels)
     table["information"] = table["reliability"] = 0.0
     if values.size:
         groups = collection.column("group")[rows]
@@ -75,9 +81,7 @@ def attribute_table(
         names = chosen_modalities(collection, modalities)
         counts = {name: collection.counts(name)[rows] for name in names}
         table["information"], table["reliability"] = information(known), reliability(counts, known)
-    table["worth"] = table["information"] * table["reliability"]
-    table["default"] = well_supported(values)
-    return table
+    return table.assign(worth=table["information"] * table["reliability"])
 
 
 def pick_attributes(table: pd.DataFrame, rule: str, count: int, seed: int = 0) -> list[str]:

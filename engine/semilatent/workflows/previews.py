@@ -19,6 +19,9 @@ from semilatent.storage.files import replacing
 from semilatent.storage.run import Run
 from semilatent.workflows.jobs import SPARE, Jobs
 from semilatent.workflows.ontology import attribute_table
+from semilatent.workflows.placing import own_items
+from semilatent.workflows.run_context import embeddings
+from semilatent.workflows.topic_queue import coherences
 from semilatent.workflows.word_media import has_media_words, run_cache, word_sheet
 
 _PICTURE_SIDE = 1280
@@ -56,13 +59,18 @@ def write_picture(source: Path, copy: Path) -> None:
 
 
 def stored_attribute_table(collection: Collection, target: str = "class") -> pd.DataFrame:
-    """The `attribute_table`, which takes seconds, measured once for each state of the labels."""
-    name = hashlib.sha256(repr((collection.revision, target)).encode()).hexdigest()[:32]
-    path = collection.cache / "worth" / f"{name}.parquet"
-    if not path.exists():
-        with replacing(path) as temporary:
-            attribute_table(collection, target).to_parquet(temporary)
-    return pd.read_parquet(path)
+    """The `attribute_table`, which takes seconds, measured once for each state of its inputs."""
+    labels = collection.labels()
+    classes = pd.factorize(collection.column(target))[0]
+    state = hashlib.sha256(repr((collection.manifest.generation, labels.attribute_names)).encode())
+    state.update(labels.attributes.tobytes() + classes.tobytes())
+    path = collection.cache / "worth" / f"{state.hexdigest()[:32]}.parquet"
+    if path.exists():
+        return pd.read_parquet(path)
+    table = attribute_table(collection, target)
+    with suppress(OSError), replacing(path) as temporary:  # A read-only collection is only slower.
+        table.to_parquet(temporary)
+    return table
 
 
 def queue_previews(jobs: Jobs, run: Run) -> None:
@@ -73,9 +81,11 @@ def queue_previews(jobs: Jobs, run: Run) -> None:
 
 
 def warm(run: Run, progress: Progress = silent) -> None:
-    """Make the attribute table, every topic's words, and previews of the foremost items."""
+    """Make what pages would wait for: tables, every topic's words, and the foremost previews."""
     collection = run.collection
-    tasks: list[Callable[[], object]] = []
+    tasks: list[Callable[[], object]] = [
+        partial(make, run) for make in (coherences, embeddings, own_items)
+    ]
     if not run.summary.started_from:  # It cannot pause, and the next decision would outdate it.
         tasks.append(partial(stored_attribute_table, collection))
     tasks += [

@@ -1,6 +1,6 @@
 """What the review workflows share: a run's lasting by-products, and its labels as they are now."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -12,7 +12,6 @@ import pandas as pd
 from semilatent.analysis.embedding import embed
 from semilatent.analysis.topics import Topic
 from semilatent.parallel import run_all
-from semilatent.storage.collection import Collection, Labels
 from semilatent.storage.files import read_arrays, write_arrays
 from semilatent.storage.run import Run
 from semilatent.workflows.reviewing import current_names
@@ -54,13 +53,14 @@ def embeddings(run: Run) -> Arrays:
     return {name: arrays[f"m{number}"] for number, name in enumerate(run.modalities)}
 
 
+@lru_cache(maxsize=4)
 def is_training(run: Run) -> np.ndarray:
     """(n_items,) the run's items that have words and are not in the test split."""
     has_words = np.any([table.any(axis=1) for table in run.findings.shares.values()], axis=0)
     return has_words & (run.collection.items["split"] == "train").to_numpy(bool)[: len(has_words)]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Present:
     """The current labels of a run's items. Items imported since then wait for the next run."""
 
@@ -71,29 +71,41 @@ class Present:
     per_class: np.ndarray  # (n_attributes,) whether it is given by class
     position: int
 
-    @classmethod
-    def of(cls, run: Run) -> "Present":
-        collection: Collection = run.collection
-        labels: Labels = collection.labels()
-        target, rows = collection.column_name(run.summary.settings.target), slice(len(run.items))
-        classes = labels.classes if target == "class" else collection.column(target)
-        names, values = labels.attribute_names, labels.attributes[rows]
-        return cls(run, classes[rows], names, values, labels.per_class, labels.position)
+    @staticmethod
+    def of(run: Run) -> "Present":
+        """Made once for each state of the log, and shared: its arrays must not be changed."""
+        return _present(run, run.collection.revision)
 
     def class_chances(self) -> pd.DataFrame:
         """The run's held-out probabilities, under current names: merged classes are summed."""
-        return self._renamed("class", self.run.findings.class_probabilities, np.sum)
+        return _renamed(self.run, "class", tuple(current_names(self.run, "class").values()))
 
     def attribute_chances(self) -> pd.DataFrame:
         """The same for attributes. Of merged ones, the likeliest counts."""
-        return self._renamed("attribute", self.run.findings.attribute_probabilities, np.max)
+        names = current_names(self.run, "attribute")
+        return _renamed(self.run, "attribute", tuple(names.values()))
 
-    def _renamed(self, field: str, table: np.ndarray, combine: Callable) -> pd.DataFrame:
-        columns: dict[str, list[int]] = {}
-        if table.shape[1]:
-            for column, name in enumerate(current_names(self.run, field).values()):
-                if name is not None:
-                    columns.setdefault(name, []).append(column)
-        merged = [combine(table[:, some], axis=1) for some in columns.values()]
-        values = np.reshape(merged, (len(columns), len(table))).T
-        return pd.DataFrame(values, columns=pd.Index(list(columns), dtype=object))
+
+@lru_cache(maxsize=4)
+def _present(run: Run, revision: Hashable) -> Present:
+    collection = run.collection
+    labels = collection.labels()
+    target, rows = collection.column_name(run.summary.settings.target), slice(len(run.items))
+    classes = labels.classes if target == "class" else collection.column(target)
+    names, values = labels.attribute_names, labels.attributes[rows]
+    return Present(run, classes[rows], names, values, labels.per_class, labels.position)
+
+
+@lru_cache(maxsize=4)
+def _renamed(run: Run, field: str, names: tuple[str | None, ...]) -> pd.DataFrame:
+    found, is_class = run.findings, field == "class"
+    table = found.class_probabilities if is_class else found.attribute_probabilities
+    columns: dict[str, list[int]] = {}
+    for column, name in enumerate(names if table.shape[1] else ()):
+        if name is not None:
+            columns.setdefault(name, []).append(column)
+    values = table.take([some[0] for some in columns.values()], axis=1)
+    for place, some in enumerate(columns.values()):
+        if len(some) > 1:
+            values[:, place] = (np.sum if is_class else np.max)(table[:, some], axis=1)
+    return pd.DataFrame(values, columns=pd.Index(list(columns), dtype=object), copy=False)

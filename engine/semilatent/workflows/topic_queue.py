@@ -1,6 +1,7 @@
 """The order in which to review topics, and the intruder check."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -47,18 +48,20 @@ def topic_queue(run: Run) -> list[QueuedTopic]:
     """
     present, reviews = Present.of(run), reviewed(run).reviews
     numbers, classes = pd.factorize(present.classes)
-    known = Supervision(numbers, len(classes), present.attributes, numbers)
+    some, tops = np.arange(0, len(numbers), len(numbers) // MOST_ROWS + 1), _top_rows(run)
+    rows = np.unique(np.concatenate([some, *tops.values()]))  # No other item is looked at.
+    known = Supervision(numbers, len(classes), present.attributes, numbers)[rows]
     labels = np.hstack([known.attribute_targets, known.class_targets])
-    names, rates = [*present.attribute_names, *classes], known_mean(labels)
-    step = len(labels) // MOST_ROWS + 1
-    together = item_correlations(run.findings.weights[::step], labels[::step])
+    sample = labels[np.searchsorted(rows, some)]
+    names, rates = [*present.attribute_names, *classes], known_mean(sample)
+    together = item_correlations(run.findings.weights[some], sample)
     queue = []
     for topic, coherent, follows in zip(
-        run.topics, _coherences(run).tolist(), together, strict=True
+        run.topics, coherences(run).tolist(), together, strict=True
     ):
         if not is_discovered(topic):
             continue
-        top = labels[largest(run.weights(topic), TOP_ITEMS)]
+        top = labels[np.searchsorted(rows, tops[topic.id])]
         overlap = np.maximum(overlaps(top, rates), follows)
         novelty, like = 1 - float(overlap.max(initial=0)), None
         why = "No attribute or class explains its top items."
@@ -71,7 +74,12 @@ def topic_queue(run: Run) -> list[QueuedTopic]:
     return sorted(queue, key=lambda one: -one.usefulness)
 
 
-def _coherences(run: Run) -> np.ndarray:
+@lru_cache(maxsize=4)
+def _top_rows(run: Run) -> dict[str, np.ndarray]:
+    return {t.id: largest(run.weights(t), TOP_ITEMS) for t in run.topics if is_discovered(t)}
+
+
+def coherences(run: Run) -> np.ndarray:
     """(n_topics,) the mean over the modalities in which each shows."""
 
     def measure() -> Arrays:

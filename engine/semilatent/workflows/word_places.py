@@ -94,12 +94,10 @@ def text_marks(run: Run, topic: Topic, item_id: str) -> list[list[int]]:
 
 def shared_items(first: tuple[Run, Topic], second: tuple[Run, Topic], count: int) -> list[str]:
     """The items in which both topics are strongest: those for the paper's Fig. 10."""
-    ranks = [
-        pd.Series(run.weights(topic), run.items["id"]).rank(pct=True)
-        for run, topic in (first, second)
-    ]
-    both = (ranks[0] * ranks[1]).dropna()
-    return both.index[largest(both.to_numpy(), count)].tolist()
+    n_common = min(len(run.items) for run, _ in (first, second))  # Items are only ever added.
+    ranks = [pd.Series(run.weights(topic)).rank(pct=True) for run, topic in (first, second)]
+    both = ranks[0].to_numpy()[:n_common] * ranks[1].to_numpy()[:n_common]
+    return first[0].items["id"].take(largest(both, count)).tolist()
 
 
 def word_weights(run: Run, topic: Topic, modality: str, count: int) -> dict[int, float]:

@@ -23,9 +23,10 @@ BLOCKS.marked = ({ text, marks, colour }) => {
   const letters = [...text]; // Python counts code points.
   const pieces = [];
   let done = 0;
-  for (const [start, end] of marks) {
-    pieces.push(letters.slice(done, start).join(""), h("mark", null, letters.slice(start, end).join("")));
-    done = end;
+  for (const [start, end] of marks.toSorted((one, other) => one[0] - other[0])) {
+    const own = letters.slice(Math.max(start, done), end).join(""); // Words of unspaced scripts overlap.
+    pieces.push(letters.slice(done, start).join(""), own && h("mark", null, own));
+    done = Math.max(done, end);
   }
   return h("p.marked", { "--colour": colour }, pieces, letters.slice(done).join(""));
 };
