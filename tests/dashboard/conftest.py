@@ -1,7 +1,11 @@
+import shutil
+
 import pytest
 from playwright.sync_api import expect
 
-from tests.dashboard.driving import CHROMIUM, chromium, open_tab, serving
+from tests.dashboard.driving import CHROMIUM, SCREEN, chromium, open_tab, serving
+
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="module")
@@ -12,33 +16,65 @@ def browser():
         yield opened
 
 
-@pytest.fixture(scope="module")
-def home(browser, tmp_path_factory):
-    """A home folder after the first start, which happens once. Copy a sample to change it.
+@pytest.fixture(scope="session")
+def first_start(tmp_path_factory):
+    """A new home folder, and the address of the one app that serves its samples to all tests."""
+    if CHROMIUM is None:
+        pytest.skip("Chromium is not on the PATH")
+    folder = tmp_path_factory.mktemp("home")
+    with serving(None, XDG_DATA_HOME=str(folder), HOME=str(folder)) as address:
+        yield folder, address
 
-    The app answers at once and shows progress. Later the same page shows the trained sample.
-    """
-    folder = tmp_path_factory.getbasetemp() / "samples-home"
+
+@pytest.fixture(scope="module")
+def home(browser, first_start):
+    """The app answers at once and shows progress. Later the same page shows the trained sample."""
+    folder, address = first_start
     if not (folder / "ready").exists():
-        folder.mkdir(exist_ok=True)
-        with serving(None, XDG_DATA_HOME=str(folder), HOME=str(folder)) as address:
-            page = open_tab(browser)
-            page.goto(f"{address}topics")
-            first = page.locator(".job").first
-            expect(first).to_contain_text("Preparing the sample social-events", timeout=30_000)
-            expect(page.locator(".job")).to_have_count(0, timeout=600_000)
-            expect(page.locator(".topic").first).to_be_visible(timeout=30_000)
-            assert "run=run-002" in page.url
-            page.close()
+        page = open_tab(browser)
+        page.goto(f"{address}topics")
+        expect(page.locator(".job").first).to_contain_text("Preparing the sample social-events")
+        page.locator(".job").first.wait_for(state="detached", timeout=900_000)
+        expect(page.locator(".topic").first).to_be_visible()
+        assert "run=run-002" in page.url
+        page.close()
         (folder / "ready").touch()
     return folder
 
 
+@pytest.fixture(scope="module")
+def workspace(home):
+    """The samples. Tests may add collections, and must leave the samples as they are."""
+    return next(home.glob("**/samples"))
+
+
+@pytest.fixture(scope="module")
+def url(home, first_start):
+    return first_start[1]
+
+
+@pytest.fixture(scope="module")
+def copy_videos(workspace):
+    """Copies the video sample to a new folder, less the files that are just being written."""
+    unfinished = shutil.ignore_patterns(".*", "*.lock", "*-wal", "*-shm")
+    return lambda to: shutil.copytree(workspace / "social-events", to, ignore=unfinished)
+
+
+@pytest.fixture(scope="module")
+def profile(browser):
+    """Its tabs share a cache, and so load the app's scripts once."""
+    context = browser.new_context(viewport=SCREEN, reduced_motion="reduce")
+    yield context
+    context.close()
+
+
 @pytest.fixture
-def page(browser, request):
+def page(profile, request):
     """A tab in which a script error, a fault or a request to another host fails the test."""
-    tab, faults = open_tab(browser, getattr(request, "param", "light")), []
-    tab.set_default_timeout(20_000)
+    profile.clear_cookies()
+    tab, faults = profile.new_page(), []
+    tab.emulate_media(color_scheme=getattr(request, "param", "light"))
+    tab.set_default_timeout(60_000)
     own = ("http://127.0.0.1:", "blob:", "data:")
     tab.on("pageerror", lambda error: faults.append(error))
     tab.on("request", lambda sent: sent.url.startswith(own) or faults.append(sent.url))

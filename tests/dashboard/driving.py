@@ -9,6 +9,7 @@ from contextlib import contextmanager
 
 from playwright.sync_api import sync_playwright
 
+SCREEN = {"width": 1440, "height": 900}
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 PAGES = ["Ontology and training", "Topics", "Modalities", "Similarity", "Surprises", "Collections"]
 
@@ -37,8 +38,7 @@ def chromium():
 
 
 def open_tab(browser, scheme="light", **options):
-    size = {"width": 1440, "height": 900}
-    return browser.new_page(viewport=size, color_scheme=scheme, **options)
+    return browser.new_page(viewport=SCREEN, color_scheme=scheme, **options)
 
 
 def link(page, name):

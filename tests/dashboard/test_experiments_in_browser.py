@@ -8,7 +8,6 @@ from semilatent.workflows.reviewing import Reviewer
 from tests.dashboard.driving import serving
 from tests.experiments.planted import PLANTED, imported
 
-expect.set_options(timeout=30_000)
 NAME = "<i>odd **name"
 
 

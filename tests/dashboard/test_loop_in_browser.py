@@ -1,7 +1,6 @@
 """The annotators' loop on the video sample. Planted truth stands in for the reviewers' eyes."""
 
 import json
-import shutil
 from pathlib import Path
 
 import pytest
@@ -14,25 +13,13 @@ from semilatent.workflows.reviewing import decisions, topic_reviews
 from semilatent.workflows.topic_queue import intruder_check, topic_queue
 from tests.dashboard.driving import go, open_tab, press, serving, settle, sign, tab
 
-expect.set_options(timeout=30_000)
 TRUTH = json.loads((Path(__file__).parents[2] / "sample_data/truth/social-events.json").read_text())
 CLIPS, CONCEPT = TRUTH["clips"], "lanterns"
 
 
-def copy_of_sample(home, workspace):
-    (sample,) = home.glob("**/samples/social-events")
-    return Run(shutil.copytree(sample, workspace / sample.name) / "runs/run-002")
-
-
 @pytest.fixture(scope="module")
-def run(home, tmp_path_factory):
-    return copy_of_sample(home, tmp_path_factory.mktemp("workspace"))
-
-
-@pytest.fixture(scope="module")
-def url(run):
-    with serving(run.collection.path.parent) as address:
-        yield address
+def run(copy_videos, workspace):
+    return Run(copy_videos(workspace / "loop") / "runs/run-002")
 
 
 def shown_ids(page, selector):
@@ -80,8 +67,10 @@ def skip_to(page, clip):
     pytest.fail(f"{clip} is not near the head of the queue")
 
 
-def test_two_reviewers_close_the_loop_and_it_outlasts_the_server(browser, page, home, tmp_path):
-    run = copy_of_sample(home, tmp_path)
+def test_two_reviewers_close_the_loop_and_it_outlasts_the_server(
+    browser, page, copy_videos, tmp_path
+):
+    run = Run(copy_videos(tmp_path / "videos") / "runs/run-002")
     collection, suspects = run.collection, queue(run, "classes", 5).entries
     wrong = next(entry.id for entry in suspects if CLIPS[entry.id]["wrong"])
     assert CONCEPT not in collection.labels().attribute_names
@@ -151,7 +140,7 @@ def test_two_reviewers_close_the_loop_and_it_outlasts_the_server(browser, page, 
 def test_reviews_show_on_other_pages_and_are_undone(page, url, run):
     first, second, third = (one.topic for one in topic_queue(run)[:3])
     name = "<b>*Red* wall"
-    sign(page, f"{url}review", "Cy")
+    sign(page, f"{url}review?collection=loop", "Cy")
     page.keyboard.press("n")
     page.keyboard.type(name)
     page.keyboard.press("Tab")
@@ -188,7 +177,7 @@ def test_reviews_show_on_other_pages_and_are_undone(page, url, run):
 def test_the_intruder_check_gives_a_rate(page, url, run):
     topic = topic_queue(run)[4].topic
     check = intruder_check(run, topic.id)
-    sign(page, f"{url}review?topic={topic.id}", "Di")
+    sign(page, f"{url}review?collection=loop&topic={topic.id}", "Di")
     press(page, "i")
     assert shown_ids(page, ".asking .grid") == check.ids
     for _ in range(check.ids.index(check.intruder)):
@@ -203,7 +192,7 @@ def test_the_intruder_check_gives_a_rate(page, url, run):
 
 
 def test_each_queue_seeks_to_its_evidence_and_saves(page, url, run):
-    sign(page, f"{url}correct", "Ed")
+    sign(page, f"{url}correct?collection=loop", "Ed")
     for view, name in (("Wrong or missing attributes", "attributes"), ("Label next", "unlabelled")):
         entry = queue(run, name).entries[0]
         tab(page, view)
@@ -220,8 +209,8 @@ def test_each_queue_seeks_to_its_evidence_and_saves(page, url, run):
     expect(page.get_by_text(f"{entry.id} · split")).to_be_visible()
 
 
-def test_an_interesting_surprise_does_not_come_back(page, url):
-    sign(page, f"{url}correct", "Flo")
+def test_an_interesting_surprise_does_not_come_back(page, url, run):
+    sign(page, f"{url}correct?collection=loop", "Flo")
     go(page, "Surprises")
     clip = shown_ids(page, ".surprise")[0]
     page.locator(".surprise").first.get_by_role("button", name="Correct and interesting").click()
@@ -232,7 +221,7 @@ def test_an_interesting_surprise_does_not_come_back(page, url):
 
 def test_the_ontology_is_edited_and_a_subset_goes_out_and_in(page, url, run, tmp_path):
     run.collection.save_subset("Heard", ["music", "bells"])
-    sign(page, f"{url}ontology", "Gus")
+    sign(page, f"{url}ontology?collection=loop", "Gus")
     write(page, "n", "Music")
     expect(page.locator(".notice")).to_contain_text("already")
     write(page, "n", "kites")

@@ -17,7 +17,6 @@ from tests.dashboard.driving import PAGES, go, serving, settle, tab
 from tests.storage.helpers import sound_folders
 from tests.storage.test_published import usaa
 
-expect.set_options(timeout=30_000)
 VIDEOS = SAMPLES["social-events"]
 SLOW = 180_000
 MARKUP = "<b>x</b> ![a](/no.png) **`y`** $z$"

@@ -9,22 +9,15 @@ from playwright.sync_api import expect
 from semilatent.storage.run import Run
 from semilatent.workflows.browsing import ranked_surprises
 from semilatent.workflows.comparing import rediscovery, similarity
-from tests.dashboard.driving import cell_position, choose, go, serving, settle, tab, wait_until
+from tests.dashboard.driving import cell_position, choose, go, settle, tab, wait_until
 
-expect.set_options(timeout=30_000)
 INK = """canvas => canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height)
     .data.some(value => value > 0)"""
 
 
 @pytest.fixture(scope="module")
-def url(home):
-    with serving(None, XDG_DATA_HOME=str(home), HOME=str(home)) as address:
-        yield address
-
-
-@pytest.fixture(scope="module")
-def runs(url, home):
-    return [Run(path) for path in sorted(home.glob("**/social-events/runs/run-*"))]
+def runs(workspace):
+    return [Run(path) for path in sorted(workspace.glob("social-events/runs/run-*"))]
 
 
 def query(page):
@@ -114,6 +107,11 @@ def test_a_clicked_cell_shows_its_two_topics(page, url, runs):
             page.mouse.click(*cell_position(page, row, column), delay=50)
             names = f"{matrix.rows[row].name} and {matrix.columns[column].name}"
             expect(page.locator(".pair .heading")).to_have_text(names)
+        page.get_by_role("application").focus()
+        for key in ("ArrowUp", "ArrowRight", "ArrowRight"):
+            page.keyboard.press(key)
+        names = f"{matrix.rows[row - 1].name} and {matrix.columns[column + 2].name}"
+        expect(page.locator(".pair .heading")).to_have_text(names)
     tab(page, "Rediscovered attributes")
     found = rediscovery(runs[1], runs[0])
     expect(page.locator("tr", has_text="Rediscovered")).to_have_count(len(found.rediscovered))

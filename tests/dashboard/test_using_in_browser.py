@@ -1,4 +1,4 @@
-"""Finding, predicting, settling, exporting and demos, on a copy of the samples."""
+"""Finding, predicting, settling, exporting and demos, beside the samples."""
 
 import re
 import shutil
@@ -20,26 +20,14 @@ from semilatent.workflows.inspecting import inspect
 from semilatent.workflows.predicting import predict
 from semilatent.workflows.reviewing import Reviewer
 from semilatent_samples import SAMPLES
-from tests.dashboard.driving import choose, go, link, serving, settle, tab, wait_until
+from tests.dashboard.driving import choose, go, link, settle, tab, wait_until
 
-expect.set_options(timeout=30_000)
 SLOW = 120_000
 LIT = """canvas => {
     const {data} = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
     const shades = data.filter((_, place) => place % 4 === 3);
     return shades.some(shade => shade > 150) && shades.some(shade => shade < 40);
 }"""
-
-
-@pytest.fixture(scope="module")
-def workspace(home, tmp_path_factory):
-    return shutil.copytree(next(home.glob("**/samples")), tmp_path_factory.mktemp("using") / "all")
-
-
-@pytest.fixture(scope="module")
-def url(workspace):
-    with serving(workspace, SEMILATENT_NEURAL="0") as address:
-        yield address
 
 
 @pytest.fixture

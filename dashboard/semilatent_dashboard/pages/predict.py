@@ -47,7 +47,7 @@ def show(context: Context, run: Run) -> None:
         return
     if tried is None:
         advice = "See its class, attributes, topics over time, surprise and nearest items."
-        draw("tried", empty("upload_file", "Drop in a video, an image or a sound", advice))
+        draw("tried", empty("upload_file", "Upload a video, an image or a sound", advice))
         return
     clicked = draw("tried", *_answer(run, tried))
     context.follow(clicked)

@@ -63,7 +63,7 @@ def _table(run: Run, queue: list[QueuedTopic]) -> Block:
         rows.append(
             row(
                 text(now.names[one.topic.id], "name"),
-                box("wrap", *review_badges(now, one.topic)),
+                box("wrap", *review_badges(now, one.topic) or [text("Waiting", "note")]),
                 bar(one.coherence, f"{one.coherence:.2f}"),
                 one.like or "–",
                 bar(found / asked, f"{found} of {asked}", YES) if asked else "–",

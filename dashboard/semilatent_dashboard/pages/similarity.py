@@ -21,7 +21,7 @@ _ALL = "All topics"
 
 
 def show(context: Context, run: Run) -> None:
-    frame.header("Similarity", "Topics that use the same words. Click a cell to see both.")
+    frame.header("Similarity", "Topics that use the same words.")
     view = frame.tabs("compare", "Within this run", "Between two runs", "Rediscovered attributes")
     others = [other for other in context.runs.values() if other is not run]
     if view != "Within this run" and not others:
@@ -63,7 +63,7 @@ def show(context: Context, run: Run) -> None:
         figure = similarity_figure(down, across, matrix.values, *titles)
         frame.chart(figure, "similarity", "A matrix of similarities between topics")
     with right:
-        _pair(context, run, other, matrix)
+        _pair(context, run, other, matrix, figure.layout.margin.to_plotly_json())
 
 
 def _kinds(label: str, run: Run, default: str) -> tuple[str, ...]:
@@ -80,13 +80,16 @@ def _kinds(label: str, run: Run, default: str) -> tuple[str, ...]:
 
 
 @st.fragment
-def _pair(context: Context, run: Run, other: Run, matrix: Similarity) -> None:
+def _pair(
+    context: Context, run: Run, other: Run, matrix: Similarity, margin: dict[str, int]
+) -> None:
     key = f"cell-{hash((run, other, *(topic.id for topic in matrix.rows + matrix.columns)))}"
     row, column = st.session_state.get(key) or closest_pair(matrix, run is other)
     pair = (other, matrix.rows[row]), (run, matrix.columns[column])
+    cells = {"chart": "matrix", "shape": matrix.values.shape, "margin": margin, "of": key}
     clicked = draw(
         "pair",
-        {"type": "cell_clicks", "chart": "matrix"},
+        {"type": "cell_clicks", "ticked": [row, column], **cells},
         *pair_view(*pair, float(matrix.values[row, column])),
         on_action=lambda action: st.session_state.update({key: action.get("cell")}),
     )

@@ -22,8 +22,10 @@ function draw(block, send) {
   if (block == null || typeof block !== "object") return block;
   const element = BLOCKS[block.type](block, (child) => draw(child, send), send);
   if (block.help) element.title = block.help;
-  if (block.action && block.key) element.dataset.key = block.key;
-  if (block.action) clickable(element, () => send(block.action));
+  if (!block.action) return element;
+  if (block.key) element.dataset.key = block.key;
+  element.dataset.action = JSON.stringify(block.action);
+  clickable(element, () => send(block.action));
   return element;
 }
 
@@ -64,8 +66,13 @@ export default function ({ data, parentElement, setTriggerValue }) {
   const root = parentElement.querySelector(".root");
   root.report = setTriggerValue;
   root.keys ??= listenForKeys(root);
+  const focused = root.getRootNode().activeElement;
   update(root, data, (action) => {
     root.report("action", { ...action, ...changedFields(root) });
     if (action.topic || action.go || action.like) root.getRootNode().host.closest("section")?.scrollTo(0, 0);
   });
+  if (focused?.dataset.action && !focused.isConnected) { // The keyboard keeps its place in what is drawn again.
+    const same = (one) => one.dataset.action === focused.dataset.action;
+    [...root.querySelectorAll("[data-action]")].find(same)?.focus({ preventScroll: true });
+  }
 }

@@ -64,9 +64,33 @@ BLOCKS.checklist = ({ head, rows, ticked }, draw, send) => {
 };
 
 // Streamlit reports no clicks on a heatmap, though Plotly does. This listens to the chart with a key.
-BLOCKS.cell_clicks = ({ chart }, draw, send) => {
-  const element = h("span.hidden");
-  const report = ({ points: [point] }) => element.isConnected && send({ cell: [point.y, point.x] });
+// Arrow keys move through the cells too, and the chosen one is framed.
+BLOCKS.cell_clicks = ({ chart, shape, margin, ticked }, draw, send) => {
+  let cell, asked;
+  const hint = "Click a cell, or come here with Tab and use the arrow keys.";
+  const element = h(".note", { tabindex: 0, role: "application" }, hint);
+  const frame = () => { // page.css draws it.
+    const place = { row: cell[0], column: cell[1], rows: shape[0], columns: shape[1], ...margin };
+    for (const [name, value] of Object.entries(place)) document.querySelector(`.st-key-${chart}`)?.style.setProperty(`--cell-${name}`, value);
+  };
+  const choose = (to) => {
+    cell = asked = to.map((place, axis) => Math.min(shape[axis] - 1, Math.max(0, place)));
+    frame();
+    send({ cell });
+  };
+  element.onkeydown = (event) => {
+    const by = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] }[event.key];
+    if (!by) return;
+    event.preventDefault();
+    choose(cell.map((place, axis) => place + by[axis]));
+  };
+  element.tick = (given) => {
+    if (asked && String(given) !== String(asked)) return; // The answer to an earlier key
+    [cell, asked] = [given, null];
+    frame();
+  };
+  element.tick(ticked);
+  const report = ({ points: [point] }) => element.isConnected && choose([point.y, point.x]);
   const listen = ({ target }) => {
     if (!element.isConnected) return document.removeEventListener("pointerover", listen);
     const plot = target.closest?.(`.st-key-${chart} .js-plotly-plot`);
