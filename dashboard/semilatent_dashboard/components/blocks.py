@@ -66,6 +66,10 @@ def text(words: str, style: str = "plain", **options: Any) -> Block:
     return {"type": "text", "style": style, "text": words, **options}
 
 
+def item_name(item_id: str) -> Block:
+    return {"type": "item_name", "text": item_id}
+
+
 def badge(words: str, colour: str | None = None, sign: str = "", **options: Any) -> Block:
     return {"type": "badge", "text": words, "colour": colour, "sign": sign, **options}
 

@@ -1,6 +1,7 @@
 """What every page has: a header, pages of results, and messages."""
 
 import math
+from contextlib import AbstractContextManager
 from typing import Any
 
 import plotly.graph_objects as go
@@ -17,6 +18,11 @@ def header(title: str, purpose: str) -> None:
 
 def problem(message: object) -> None:
     st.error(code(str(message)), icon=":material/error:")
+
+
+def placing() -> AbstractContextManager[None]:
+    """A spinner for work that the spare worker has usually done by now."""
+    return st.spinner("Placing the items, once for this run…", show_time=True)
 
 
 def tabs(key: str, *names: str) -> str:

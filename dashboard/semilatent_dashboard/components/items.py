@@ -14,7 +14,7 @@ from semilatent.workflows.browsing import Catalogue
 from semilatent.workflows.reviewed import reviewed
 from semilatent.workflows.word_media import span_of_item
 from semilatent.workflows.word_places import Trace, peak, text_marks, traces
-from semilatent_dashboard.components.blocks import Block, badge, box, draw, grid, text
+from semilatent_dashboard.components.blocks import Block, badge, box, draw, grid, item_name, text
 from semilatent_dashboard.components.wording import duration
 from semilatent_dashboard.routes import item_url
 
@@ -57,7 +57,7 @@ def item_grid(
     for item_id, caption in captions:
         picture = poster(collection, item_id)
         style = ("tile" if picture else "card") + ".chosen" * (item_id == chosen)
-        lines = box("lines", text(caption, "name") if caption else None, text(item_id, "label"))
+        lines = box("lines", text(caption, "name") if caption else None, item_name(item_id))
         tiles.append(box(style, picture, lines, action={key: item_id}, help=item_id))
         is_bare &= picture is None
     return grid(tiles, 190 if is_bare else width)

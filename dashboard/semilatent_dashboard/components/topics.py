@@ -8,6 +8,7 @@ from semilatent.features.modalities import sense_of
 from semilatent.figures.style import KINDS, modality_look
 from semilatent.storage.collection import Collection
 from semilatent.storage.run import Run
+from semilatent.workflows.browsing import best_examples
 from semilatent.workflows.reviewed import Reviewed, reviewed
 from semilatent.workflows.word_media import N_EXAMPLES, N_WORDS, has_media_words
 from semilatent.workflows.word_places import clearest_first, word_weights
@@ -119,7 +120,8 @@ def topic_glance(run: Run, topic: Topic) -> Block:
 
 def _top_items(now: Reviewed, topic: Topic) -> Block:
     run = now.run
-    items, posters = _posters(run, topic.id)
+    items = best_examples(run, topic, _CARD_ITEMS)
+    posters = [poster(run.collection, item) for item in items]
     if any(posters):
         return box("even", *posters)
     classes = (
@@ -129,12 +131,6 @@ def _top_items(now: Reviewed, topic: Topic) -> Block:
     return box(
         "lines", *(text(f"{item} · {given or 'no class'}", "label") for item, given in pairs)
     )
-
-
-@lru_cache(512)
-def _posters(run: Run, topic_id: str) -> tuple[list[str], list[Block | None]]:
-    items = run.top_items(run.topic(topic_id), _CARD_ITEMS)
-    return items, [poster(run.collection, item) for item in items]
 
 
 @lru_cache(512)

@@ -36,7 +36,8 @@ def show(context: Context, run: Run) -> None:
     if view == "History" or context.catalogue is None:
         desk.history()
         return
-    found = queue(run, _QUEUES[view])
+    with frame.placing():
+        found = queue(run, _QUEUES[view])
     if found.entries:
         body = _entry(context.catalogue, run, found.entries[0], found.position)
     else:

@@ -9,7 +9,7 @@ from semilatent.storage.run import Run
 from semilatent.workflows.promoting import answers_so_far, next_round
 from semilatent.workflows.reviewed import Reviewed, reviewed
 from semilatent.workflows.topic_queue import topic_queue
-from semilatent_dashboard.components import controls
+from semilatent_dashboard.components import controls, frame
 from semilatent_dashboard.components.asking import asking
 from semilatent_dashboard.components.blocks import Action, Block, badge, box, empty, section, text
 from semilatent_dashboard.components.controls import NO, YES, button, kept, menu
@@ -129,7 +129,8 @@ class _Promotion:
 
     def _begin(self, answers: dict[str, bool]) -> None:
         together = [one.id for one in (self.topic, *self.now.merged(self.topic))]
-        found = next_round(self.run, together, answers, skipped=self.round.passed)
+        with frame.placing():
+            found = next_round(self.run, together, answers, skipped=self.round.passed)
         self.round.ids, self.round.details = found.ids, {}
         self.round.advice = f"{_STAGES[found.stage]} Leave out any that you cannot judge."
         self.round.seen = self.catalogue.labels.position if self.catalogue else None

@@ -71,7 +71,7 @@ def _kinds(label: str, run: Run, default: str) -> tuple[str, ...]:
     chosen = st.selectbox(
         label,
         [*kinds, _ALL],
-        kinds.index(default) if default in kinds else len(kinds) - 1,
+        kinds.index(default) if default in kinds else 0,
         format_func=lambda kind: (
             f"{KINDS[kind].sign} {KINDS[kind].name}" if kind in KINDS else kind
         ),

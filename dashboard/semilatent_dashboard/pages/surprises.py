@@ -18,6 +18,7 @@ from semilatent_dashboard.components.blocks import (
     draw,
     empty,
     grid,
+    item_name,
     text,
 )
 from semilatent_dashboard.components.controls import MAYBE, button
@@ -98,7 +99,7 @@ def _card(now: Reviewed, row: int, item: dict[str, Any], view: str, most: float)
     return box(
         "card.surprise",
         poster(now.run.collection, item["id"]),
-        box("spread", text(item["id"], "label"), _class(now, item["class"])),
+        box("spread", item_name(item["id"]), _class(now, item["class"])),
         _doubt(now, item) if view == _WRONG else _surprise(now, row, item, most),
         None if view == _MARKED else mark,
         action={"row": row},

@@ -7,6 +7,7 @@ import streamlit as st
 from semilatent.analysis.topics import Topic
 from semilatent.figures.style import how_it_shows
 from semilatent.storage.run import Run
+from semilatent.workflows.browsing import best_examples
 from semilatent.workflows.reviewed import reviewed
 from semilatent.workflows.run_context import is_discovered
 from semilatent_dashboard.components.blocks import Block, box, draw, section, text
@@ -28,7 +29,7 @@ def show(context: Context, run: Run, topic: Topic) -> None:
         text(note) if (note := now.review(topic).note) else None,
     )
     key = f"item-{run.path}-{topic.id}"
-    items = run.top_items(topic, _ITEMS)
+    items = best_examples(run, topic, _ITEMS)
     item = st.session_state.get(key, items[0] if items else None)
     stage = tiles = None
     if item is not None and context.catalogue is not None:
@@ -37,7 +38,7 @@ def show(context: Context, run: Run, topic: Topic) -> None:
         weights = run.weights(topic)[run.collection.rows_of(items)]
         captions = zip(items, (f"{weight:.0%}" for weight in weights), strict=True)
         meaning = (
-            "The chance that each has it."
+            "The detector's chance for each. Items labelled as lacking it are left out."
             if topic.kind == "attribute"
             else "Its share of each one's words."
         )

@@ -66,14 +66,16 @@ def label_next(
     covariance = linalg.inv(known.T @ known + PENALTY * np.eye(known.shape[1], dtype=np.float32))
     seen = np.unique(classes[rows])
     coefficients = covariance @ (known.T @ (classes[rows, None] == seen).astype(np.float32))
-    scores = embedding @ coefficients[:-1] + coefficients[-1]
-    doubt = np.ones(len(classes), np.float32)
+    pool = np.flatnonzero(askable)
+    pool = pool[:: len(pool) // MOST_SORTED + 1]
+    scores = embedding[pool] @ coefficients[:-1] + coefficients[-1]
+    doubt = np.ones(len(pool), np.float32)
     if len(seen) > 1:
         second, best = np.partition(scores, -2, axis=1)[:, -2:].T
         doubt = np.exp((second - best) / DOUBT_WIDTH)
-    rows = shortlist(doubt, askable)
-    candidates = np.pad(embedding[rows], ((0, 0), (0, 1)), constant_values=1)
+    rows = shortlist(doubt, np.ones(len(pool), bool))
+    candidates = np.pad(embedding[pool[rows]], ((0, 0), (0, 1)), constant_values=1)
     targets = candidates * np.sqrt(doubt[rows, None])
     chosen, gains = most_instructive(candidates, covariance, np.ones(len(rows)), targets, count)
     guesses = seen[np.argsort(-scores[rows[chosen]], axis=1)[:, : 2 * (len(seen) > 1)]]
-    return NextLabels(rows[chosen], gains / gains.max(initial=1e-30), guesses)
+    return NextLabels(pool[rows[chosen]], gains / gains.max(initial=1e-30), guesses)

@@ -21,6 +21,7 @@ TOPIC_SPREADS = (0.2, 2.0)  # a hint of the attribute, or the attribute itself: 
 ODDS_OF_HINT = 5.0
 FEWEST_ANSWERS = 8  # before which, and until one is yes, the likeliest items are asked about
 MOST_CLASSES = 100  # with coefficients of their own
+MOST_AVERAGED = 10_000
 
 
 @dataclass(frozen=True)
@@ -31,12 +32,18 @@ class Belief:
 
 
 class Learner:
-    """topic: (n_items,) weights, NaN where missing. words: (n_items, n) embedding. attributes:
-    (n_items, n_attributes) detectors' probabilities. classes: (n_items,) as given or estimated.
+    """topic: (n_items,) weights, NaN where missing. words: (n_items, n) embedding, whose columns
+    count by their (n,) `emphasis`. attributes: (n_items, n_attributes) detectors' probabilities.
+    classes: (n_items,) as given or estimated.
     """
 
     def __init__(
-        self, topic: np.ndarray, words: np.ndarray, attributes: np.ndarray, classes: np.ndarray
+        self,
+        topic: np.ndarray,
+        words: np.ndarray,
+        emphasis: np.ndarray,
+        attributes: np.ndarray,
+        classes: np.ndarray,
     ) -> None:
         signal = _scaled(np.sqrt(topic)[:, None])
         common = largest(np.bincount(classes), MOST_CLASSES)
@@ -44,20 +51,31 @@ class Learner:
             signal,
             np.full_like(signal, CLASS_SPREAD),
             CLASS_SPREAD * (classes[:, None] == common),
-            WORDS_SPREAD * _scaled(words),
             ATTRIBUTES_SPREAD * _scaled(logit(attributes.clip(0.01, 0.99))),
         ]
-        self.features, self.classes = np.hstack(parts, dtype=np.float32), classes
+        self.others, self.classes = np.hstack(parts, dtype=np.float32), classes
         self.start = BASE + TOPIC_SLOPE * signal[:, 0]
+        # The embedding is large and serves every topic, so it is scaled where it is used.
+        some = words[:: len(words) // MOST_AVERAGED + 1]
+        self.words, self.centre = words, some.mean(axis=0)
+        self.scales = WORDS_SPREAD * emphasis / _length((some - self.centre) * emphasis)
+
+    def _features(self, rows: np.ndarray) -> np.ndarray:
+        words = (self.words[rows] - self.centre) * self.scales
+        return np.hstack([self.others[rows], words], dtype=np.float32)
+
+    def _logits(self, coefficients: np.ndarray) -> np.ndarray:
+        of_others, of_words = np.split(coefficients.astype(np.float32), [self.others.shape[1]])
+        of_words *= self.scales
+        return self.start + self.others @ of_others + self.words @ of_words - self.centre @ of_words
 
     def believe(self, answers: np.ndarray) -> Belief:
         rows = np.flatnonzero(~np.isnan(answers))
-        known = self.features[rows].astype(float), self.start[rows], answers[rows]
+        known = self._features(rows).astype(float), self.start[rows], answers[rows]
         hint, whole = (_laplace(*known, spread) for spread in TOPIC_SPREADS)
         _, mean, factor = hint if hint[0] + np.log(ODDS_OF_HINT) >= whole[0] else whole
         covariance = linalg.cho_solve(factor, np.eye(len(mean))).astype(np.float32)
-        logits = self.start + self.features @ mean.astype(np.float32)
-        return Belief(expit(logits.astype(float)), covariance, answers)
+        return Belief(expit(self._logits(mean).astype(float)), covariance, answers)
 
     def ask(self, belief: Belief, askable: np.ndarray, count: int) -> np.ndarray:
         """Rows among the `askable` that have no answer yet."""
@@ -67,7 +85,7 @@ class Learner:
         rows = shortlist(belief.chances * (1 - belief.chances), askable)
         if not len(rows):
             return rows
-        features, logits = self.features[rows], logit(belief.chances[rows].clip(1e-4, 1 - 1e-4))
+        features, logits = self._features(rows), logit(belief.chances[rows].clip(1e-4, 1 - 1e-4))
         variances = ((features @ belief.covariance) * features).sum(axis=1)
         chances = expit(logits / np.sqrt(1 + np.pi * variances / 8)).astype(np.float32)
         doubt = chances * (1 - chances)
@@ -86,7 +104,12 @@ def is_beginning(answers: np.ndarray) -> bool:
 def _scaled(table: np.ndarray) -> np.ndarray:
     """Centred, with a mean squared length of 1, and 0 for NaN."""
     centred = np.nan_to_num(table - known_mean(table)).astype(np.float32)
-    return centred / max(float(np.linalg.norm(centred)) / len(table) ** 0.5, 1e-6)
+    return centred / _length(centred)
+
+
+def _length(table: np.ndarray) -> float:
+    """The root mean square of the rows' lengths."""
+    return max(float(np.linalg.norm(table)) / len(table) ** 0.5, 1e-6)
 
 
 def _laplace(

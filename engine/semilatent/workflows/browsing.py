@@ -6,9 +6,13 @@ from functools import cached_property, lru_cache
 import numpy as np
 import pandas as pd
 
+from semilatent.analysis.ranking import largest
+from semilatent.analysis.topics import Topic
 from semilatent.storage.collection import Collection, Labels
 from semilatent.storage.run import Run
 from semilatent.workflows.comparing import Similarity
+from semilatent.workflows.reviewing import current_names
+from semilatent.workflows.run_context import Present
 
 LIKELY_WRONG = 0.8  # The score at which the average other class is four times as likely
 _MOST_VALUES = 200  # In a column that is offered as a filter
@@ -89,6 +93,16 @@ def ranked_surprises(run: Run) -> tuple[pd.DataFrame, pd.DataFrame]:
         run.items[~wrong].sort_values("surprise", ascending=False, kind="stable"),
         run.items[wrong].sort_values("wrong_label_score", ascending=False, kind="stable"),
     )
+
+
+def best_examples(run: Run, topic: Topic, count: int) -> list[str]:
+    """A topic's top items. Those labelled as lacking an attribute are no examples of it."""
+    name = current_names(run, "attribute")[topic.name] if topic.kind == "attribute" else None
+    if name is None:
+        return run.top_items(topic, count)
+    present = Present.of(run)
+    lacks = present.attributes[:, present.attribute_names.index(name)] < 0.5
+    return run.items["id"].take(largest(run.weights(topic) * ~lacks, count)).tolist()
 
 
 def closest_pair(matrix: Similarity, is_within: bool) -> tuple[int, int]:

@@ -1,7 +1,6 @@
 """Three queues of labels to put right, from a run and the labels as they are now."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -15,7 +14,7 @@ from semilatent.parallel import serial_blas
 from semilatent.storage.run import Run
 from semilatent.workflows.browsing import ranked_surprises
 from semilatent.workflows.reviewing import current_names, decisions
-from semilatent.workflows.run_context import Present, embeddings, is_training
+from semilatent.workflows.run_context import Present, embedding, is_training
 from semilatent.workflows.word_places import clearest_first, peak, traces
 
 CLASSES, ATTRIBUTES, UNLABELLED = QUEUES = ("classes", "attributes", "unlabelled")
@@ -143,20 +142,13 @@ def _wrong_values(present: Present, count: int) -> tuple[list[Suggestion], int]:
     return entries, int(suspect.sum())
 
 
-@lru_cache(maxsize=1)
-def _joint_embedding(run: Run) -> np.ndarray:
-    joint = np.hstack(list(embeddings(run).values()))
-    joint /= len(run.modalities) ** 0.5
-    return joint
-
-
 def _unlabelled(present: Present, count: int) -> tuple[list[Suggestion], int]:
     run, training = present.run, is_training(present.run)
     numbers, names = pd.factorize(present.classes)
     askable = training & (numbers < 0) & ~_settled(run, UNLABELLED)
     if not (count and askable.any()):
         return [], int(askable.sum())
-    found = label_next(_joint_embedding(run), np.where(training, numbers, -1), askable, count)
+    found = label_next(embedding(run)[0], np.where(training, numbers, -1), askable, count)
     entries = []
     for row, gain, guesses in zip(found.rows, found.gains, names[found.guesses], strict=True):
         guess, why = None, "It is typical of many items that have no class."

@@ -4,12 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 
-from semilatent.analysis.neighbours import Neighbours
+from semilatent.analysis.neighbours import likeness
 from semilatent.analysis.ranking import largest
 from semilatent.errors import SemilatentError
 from semilatent.storage.names import fold, tidy
@@ -168,10 +167,5 @@ def more_like(run: Run, item_id: str, count: int = 12) -> list[tuple[str, float]
 
 def nearest(run: Run, shares: dict[str, np.ndarray], count: int) -> list[tuple[str, float]]:
     """The same for any item's {modality: (n_rows,)} topic shares."""
-    likeness = _neighbours(run).likeness(shares)
-    return [(run.items["id"].iat[row], float(likeness[row])) for row in largest(likeness, count)]
-
-
-@lru_cache(maxsize=2)
-def _neighbours(run: Run) -> Neighbours:
-    return Neighbours(run.findings.shares)
+    alike = likeness(run.findings.shares, shares)
+    return [(run.items["id"].iat[row], float(alike[row])) for row in largest(alike, count)]

@@ -8,6 +8,7 @@ import pandas as pd
 from semilatent.analysis.worth import information, reliability
 from semilatent.errors import SemilatentError
 from semilatent.models.inputs import check_labels
+from semilatent.parallel import serial_blas
 from semilatent.storage.collection import Collection, Labels
 from semilatent.storage.names import fold
 
@@ -80,7 +81,9 @@ def attribute_table(
         _, known = check_labels(len(rows), collection.column(target)[rows], values, groups)
         names = chosen_modalities(collection, modalities)
         counts = {name: collection.counts(name)[rows] for name in names}
-        table["information"], table["reliability"] = information(known), reliability(counts, known)
+        with serial_blas():  # Its threads would fight those of a server or a training.
+            table["information"] = information(known)
+            table["reliability"] = reliability(counts, known)
     return table.assign(worth=table["information"] * table["reliability"])
 
 

@@ -20,7 +20,7 @@ from semilatent.storage.run import Run
 from semilatent.workflows.jobs import SPARE, Jobs
 from semilatent.workflows.ontology import attribute_table
 from semilatent.workflows.placing import own_items
-from semilatent.workflows.run_context import embeddings
+from semilatent.workflows.run_context import embedding
 from semilatent.workflows.topic_queue import coherences
 from semilatent.workflows.word_media import has_media_words, run_cache, word_sheet
 
@@ -84,7 +84,7 @@ def warm(run: Run, progress: Progress = silent) -> None:
     """Make what pages would wait for: tables, every topic's words, and the foremost previews."""
     collection = run.collection
     tasks: list[Callable[[], object]] = [
-        partial(make, run) for make in (coherences, embeddings, own_items)
+        partial(make, run) for make in (coherences, embedding, own_items)
     ]
     if not run.summary.started_from:  # It cannot pause, and the next decision would outdate it.
         tasks.append(partial(stored_attribute_table, collection))

@@ -13,7 +13,7 @@ from semilatent.errors import SemilatentError
 from semilatent.parallel import serial_blas
 from semilatent.storage.names import fold
 from semilatent.storage.run import Run
-from semilatent.workflows.run_context import Present, embeddings, is_training
+from semilatent.workflows.run_context import Present, embedding, is_training
 
 GRID = 8
 OTHER_MODALITIES = 0.6  # their weight, against 1 for those in which the topic shows
@@ -76,13 +76,11 @@ def learner_for(run: Run, topic_ids: tuple[str, ...]) -> Learner:
     weights = np.array([run.weights(topic) for topic in topics]).reshape(-1, len(run.items))
     together = np.where(np.isnan(weights).all(axis=0), np.nan, known_mean(weights))
     shown = {modality for topic in topics for modality in topic.modalities}
-    words = [
-        table * (1 if name in shown else OTHER_MODALITIES)
-        for name, table in embeddings(run).items()
-    ]
+    words, of_modality = embedding(run)
+    emphasis = np.where(np.isin(run.modalities, list(shown)), 1, OTHER_MODALITIES)[of_modality]
     detectors = run.findings.attribute_probabilities
     given = pd.Index(run.summary.classes, dtype=object).get_indexer(run.items["class"])
     # A test item's class is a label too, and must not shape its score.
     likeliest = np.pad(run.findings.class_probabilities, ((0, 0), (0, 1))).argmax(axis=1)
     classes = np.where(run.items["trained"] & (given >= 0), given, likeliest)
-    return Learner(together, np.hstack(words), detectors, classes)
+    return Learner(together, words, emphasis, detectors, classes)

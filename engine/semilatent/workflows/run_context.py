@@ -1,9 +1,11 @@
 """What the review workflows share: a run's lasting by-products, and its labels as they are now."""
 
+import hashlib
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
+from pathlib import Path
 from zipfile import BadZipFile
 
 import numpy as np
@@ -28,7 +30,10 @@ def is_discovered(topic: Topic) -> bool:
 
 def cached(run: Run, name: str, make: Callable[[], Arrays]) -> Arrays:
     """Arrays that depend on finished runs alone, and so are made once."""
-    path = run_cache(run) / f"{name}.npz"
+    return _kept(run_cache(run) / f"{name}.npz", make)
+
+
+def _kept(path: Path, make: Callable[[], Arrays]) -> Arrays:
     with suppress(OSError, BadZipFile, EOFError, ValueError):
         return read_arrays(path)
     arrays = make()
@@ -38,19 +43,25 @@ def cached(run: Run, name: str, make: Callable[[], Arrays]) -> Arrays:
 
 
 @lru_cache(maxsize=2)
-def embeddings(run: Run) -> Arrays:
-    """{modality: (n_items, n_dimensions)}, as `embed` gives them."""
+def embedding(run: Run) -> tuple[np.ndarray, np.ndarray]:
+    """(n_items, n_dimensions), `embed` of each modality side by side; and each column's modality.
+
+    It uses no label, so runs with the same words and training items share it.
+    """
     trained = run.items["trained"].to_numpy()
 
     def one(modality: str) -> np.ndarray:
         return embed(run.collection.counts(modality)[: len(trained)], trained)
 
-    arrays = cached(
-        run,
-        "embedding",
-        lambda: {f"m{n}": table for n, table in enumerate(run_all(one, run.modalities))},
-    )
-    return {name: arrays[f"m{number}"] for number, name in enumerate(run.modalities)}
+    def make() -> Arrays:
+        tables = run_all(one, run.modalities)
+        of_modality = np.repeat(range(len(tables)), [table.shape[1] for table in tables])
+        return {"places": np.hstack(tables) / len(tables) ** 0.5, "of_modality": of_modality}
+
+    made_of = repr((run.collection.manifest.generation, run.summary.codebooks)).encode()
+    name = hashlib.sha256(made_of + trained.tobytes()).hexdigest()[:32]
+    arrays = _kept(run.collection.cache / "embeddings" / f"{name}.npz", make)
+    return arrays["places"], arrays["of_modality"]
 
 
 @lru_cache(maxsize=4)

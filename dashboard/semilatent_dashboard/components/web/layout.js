@@ -6,6 +6,8 @@ BLOCKS.box = ({ style, children, width, colour }, draw) =>
 BLOCKS.text = ({ style, text }) =>
   h(style === "heading" ? "h3.heading" : `.${style}`, { title: style === "name" ? text : null }, text);
 
+BLOCKS.item_name = ({ text }) => h(".label.item-name", { title: text }, h("bdi", null, text));
+
 BLOCKS.badge = ({ text, colour, sign }) =>
   h("span.badge", { "--colour": colour }, sign && icon(sign), h("span", null, text));
 
