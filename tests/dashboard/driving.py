@@ -13,6 +13,13 @@ SCREEN = {"width": 1440, "height": 900}
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 PAGES = ["Ontology and training", "Topics", "Modalities", "Similarity", "Surprises", "Collections"]
 
+# A very quick run may begin and end between two frames, and so never show.
+_WATCH = """() => { window.begun = new Promise(resolve => {
+    const options = {attributeFilter: ["data-test-script-state"], subtree: true};
+    new MutationObserver(resolve).observe(document.body, options);
+    setTimeout(resolve, 3000);
+}).then(() => true); }"""
+
 
 @contextmanager
 def serving(workspace, *flags, host="127.0.0.1", **environment):
@@ -45,9 +52,17 @@ def link(page, name):
     return page.get_by_test_id("stSidebarNav").get_by_role("link", name=name)
 
 
+@contextmanager
+def answered(page):
+    """Wait for the run of the script that the block causes, however late it begins."""
+    page.evaluate(_WATCH)
+    yield
+    page.evaluate("window.begun")
+    settle(page)
+
+
 def settle(page):
     """Wait until the script has run and its blocks are drawn."""
-    page.wait_for_timeout(150)
     page.wait_for_selector("[data-test-script-state=notRunning]")
     page.wait_for_selector("[data-testid=stMain] .root > *:not(.hidden)")
 
@@ -63,14 +78,16 @@ def go(page, name):
 
 
 def tab(page, name):
-    page.get_by_role("tab", name=name).click()
-    settle(page)
+    wanted = page.get_by_role("tab", name=name)
+    if wanted.get_attribute("aria-selected") != "true":
+        with answered(page):
+            wanted.click()
 
 
 def choose(page, label, option):
     page.get_by_role("combobox", name=label).first.click()
-    page.get_by_role("option", name=option).first.click()
-    settle(page)
+    with answered(page):
+        page.get_by_role("option", name=option).first.click()
 
 
 def cell_position(page, row, column):

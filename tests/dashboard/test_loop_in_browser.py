@@ -11,7 +11,7 @@ from semilatent.storage.run import Run
 from semilatent.workflows.correcting import evidence, queue
 from semilatent.workflows.reviewing import decisions, topic_reviews
 from semilatent.workflows.topic_queue import intruder_check, topic_queue
-from tests.dashboard.driving import go, open_tab, press, serving, settle, sign, tab
+from tests.dashboard.driving import go, open_tab, press, serving, sign, tab
 
 TRUTH = json.loads((Path(__file__).parents[2] / "sample_data/truth/social-events.json").read_text())
 CLIPS, CONCEPT = TRUTH["clips"], "lanterns"
@@ -242,9 +242,9 @@ def test_the_ontology_is_edited_and_a_subset_goes_out_and_in(page, url, run, tmp
         page.get_by_role("button", name="Export the list").click()
     download.value.save_as(listed := tmp_path / "Again.txt")
     assert listed.read_text().splitlines() == ["music", "chimes"]
-    page.locator("input[type=file]").set_input_files(listed)
-    page.wait_for_timeout(500)
-    settle(page)
+    with page.expect_response("**/upload_file/**"):
+        page.locator("input[type=file]").set_input_files(listed)
+    expect(page.get_by_role("button", name="Remove Again.txt")).to_be_visible()
     page.get_by_role("button", name="Import the list").click()
     expect(page.get_by_text("Again · 2 attributes")).to_be_visible()
     go(page, "Topics")

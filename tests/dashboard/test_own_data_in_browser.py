@@ -13,7 +13,7 @@ from semilatent.storage.run import Run
 from semilatent.workflows.importing import import_source
 from semilatent.workflows.training import train
 from semilatent_samples import SAMPLES
-from tests.dashboard.driving import PAGES, go, serving, settle, tab
+from tests.dashboard.driving import PAGES, answered, go, serving, settle, tab
 from tests.storage.helpers import sound_folders
 from tests.storage.test_published import usaa
 
@@ -88,8 +88,8 @@ def test_import_by_path_then_train_and_explore(page, url, workspace, source):
     expect(page.get_by_role("button", name="Use", exact=True)).to_be_visible()
     assert Collection(workspace / "clips").subsets() == {"two": ["music", "outdoor"]}
     page.keyboard.press("Escape")
-    page.get_by_role("button", name="Train with 2 attributes").click()
-    settle(page)
+    with answered(page):
+        page.get_by_role("button", name="Train with 2 attributes").click()
     go(page, "Topics")  # The work goes on.
     expect(page.locator(".topic")).to_have_count(2, timeout=SLOW)
     assert Run(workspace / "clips/runs/run-001").summary.attributes == ["music", "outdoor"]

@@ -20,7 +20,7 @@ from semilatent.workflows.inspecting import inspect
 from semilatent.workflows.predicting import predict
 from semilatent.workflows.reviewing import Reviewer
 from semilatent_samples import SAMPLES
-from tests.dashboard.driving import choose, go, link, settle, tab, wait_until
+from tests.dashboard.driving import answered, choose, go, link, settle, tab, wait_until
 
 SLOW = 120_000
 LIT = """canvas => {
@@ -149,8 +149,8 @@ def test_tables_and_the_report_download(page, url, videos):
     for (form, read), what in zip(
         readers.items(), ("labels", "profiles", "predictions"), strict=True
     ):
-        page.get_by_role("radio", name=form).click()
-        settle(page)
+        with answered(page):
+            page.get_by_role("radio", name=form).click()
         with page.expect_download() as download:
             page.locator(f".st-key-export-{what}").get_by_role("button").click()
         assert what in download.value.suggested_filename
