@@ -15,11 +15,12 @@ from pathlib import Path
 
 from playwright.sync_api import Locator, Page
 
-from benchmarks.pages import timed_click
+from benchmarks.pages import timed_click, warmed
 from tests.dashboard.driving import chromium, go, link, open_tab, press, serving, settle, sign, tab
 
-DECISIONS, RETRAININGS = 10, 3
-_READING = 700  # Milliseconds between decisions
+DECISIONS, RETRAININGS = 8, 3
+_MOST_RETRAINED = 10_000  # Items
+_READING = 400  # Milliseconds between decisions
 _QUEUES = ("Wrong classes", "Wrong or missing attributes", "Label next")
 
 
@@ -32,7 +33,7 @@ def _clicks(page: Page, target: Locator, answer: str, most: int = DECISIONS) -> 
     return seconds
 
 
-def measure(page: Page) -> Iterator[tuple[str, list[float]]]:
+def measure(page: Page, n_retrainings: int) -> Iterator[tuple[str, list[float]]]:
     """Each step's name and seconds. The page is the review of topics."""
     verdict = page.get_by_role("button", name="Mixed")
     yield "A verdict, to the next topic", _clicks(page, verdict, ".heading")
@@ -52,7 +53,7 @@ def measure(page: Page) -> Iterator[tuple[str, list[float]]]:
         accept = page.get_by_role("button", name="Accept")
         yield f"{name}, to the next entry", _clicks(page, accept, ".question, .empty")
     retrainings, galleries = [], []
-    for _ in range(RETRAININGS):
+    for _ in range(n_retrainings):
         go(page, "Correct")
         retrainings += _clicks(page, page.locator(".st-key-retrain button"), ".changes", 1)
         settle(page)
@@ -63,6 +64,7 @@ def measure(page: Page) -> Iterator[tuple[str, list[float]]]:
 
 def main(*collections: str) -> None:
     for collection in map(Path, collections):
+        is_small = len(warmed(collection).items) <= _MOST_RETRAINED
         with tempfile.TemporaryDirectory() as workspace:
             shutil.copytree(collection, Path(workspace, collection.name))
             with serving(workspace) as url, chromium() as browser:
@@ -71,7 +73,7 @@ def main(*collections: str) -> None:
                 page.wait_for_timeout(4000)  # The workers are still starting.
                 print(f"\n| {collection.name} | Times | First, s | Median, s | Longest, s |")
                 print("|---|---|---|---|---|")
-                for name, seconds in measure(page):
+                for name, seconds in measure(page, RETRAININGS * is_small):
                     if seconds:
                         figures = seconds[0], statistics.median(seconds), max(seconds)
                         cells = " | ".join(f"{figure:.2f}" for figure in figures)

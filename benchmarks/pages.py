@@ -2,21 +2,34 @@
 
     python -m benchmarks.pages WORKSPACE COLLECTION...
 
-Each collection must have a run. A time runs from the press of the mouse until the frame after the
-answer is in the page. Pictures load afterwards. The first round is a new tab on a new server.
+Each collection must have a run, and `benchmarks.many_items` makes a large one. No label changes.
+A time runs from the press of the mouse until the frame after the answer is in the page. Pictures
+load afterwards. The first round is a new tab on a new server, whose spare worker has finished.
 """
 
 import statistics
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
+from pathlib import Path
 from urllib.parse import urlencode
 
 from playwright.sync_api import Locator, Page
 
-from tests.dashboard.driving import cell_position, chromium, link, open_tab, serving, settle
+from semilatent.storage.collection import Collection
+from semilatent.storage.run import Run, runs_in
+from semilatent.workflows.previews import warm
+from tests.dashboard.driving import (
+    cell_position,
+    chromium,
+    link,
+    open_tab,
+    serving,
+    settle,
+    sign_in,
+)
 
-ROUNDS = 4
+ROUNDS = 3
 _TIMER = """selector => {
     const found = () => [...document.querySelectorAll("div")]
         .flatMap(host => host.shadowRoot ?? []).concat(document)
@@ -42,6 +55,7 @@ def _steps(page: Page, turn: int) -> Iterator[tuple[str, Locator | list[float], 
         "[data-testid=stMain] .hm image",
     )
     yield "Back to the attributes", page.get_by_role("tab", name="Train"), ".checklist, .empty"
+    yield "To Classes and attributes", link(page, "Classes and"), "[aria-label^='Add a new']"
     yield "To Topics", link(page, "Topics"), ".topic"
     yield "Open a topic", page.locator(".topic .name").nth(turn), ".split"
     yield "Another of its items", page.locator(".grid > [role=button]").nth(2), ".split"
@@ -52,9 +66,25 @@ def _steps(page: Page, turn: int) -> Iterator[tuple[str, Locator | list[float], 
     yield "To Surprises", link(page, "Surprises"), ".surprise"
     yield "Play a surprise", page.locator(".surprise").nth(turn), ".player, .root > .stack"
     page.keyboard.press("Escape")
+    yield from _steps_of_improving(page, turn)
     yield from _steps_of_use(page, turn)
     yield "To Collections", link(page, "Collections"), ".collection"
     yield "The next page of items", page.get_by_role("button", name="Next page"), ".grid"
+
+
+def _steps_of_improving(page: Page, turn: int) -> Iterator[tuple[str, Locator, str]]:
+    yield "To Review", link(page, "Review"), "[aria-label=Note]"
+    yield "The next topic to review", page.locator("[data-key=j]"), ".card .heading"
+    yield "To Promote", link(page, "Promote"), ".halves, .asking"
+    yield "To Correct", link(page, "Correct"), ".question, .empty"
+    for name in ("Wrong or missing", "Label next"):
+        if page.locator(".question").count():  # One empty queue looks like the next.
+            yield name, page.get_by_role("tab", name=name), ".question, .empty"
+    yield "To New classes", link(page, "New classes"), ".match, .empty"
+    if page.locator(".match").count():
+        example = page.locator(".match").get_by_role("button", name="Example").first
+        yield "An example of a new class", example, ".shown"
+    yield "To Retrain", link(page, "Retrain"), ".changes, .empty"
 
 
 def _steps_of_use(page: Page, turn: int) -> Iterator[tuple[str, Locator, str]]:
@@ -75,6 +105,7 @@ def _steps_of_use(page: Page, turn: int) -> Iterator[tuple[str, Locator, str]]:
     yield "To Predict", link(page, "Predict"), ".empty"
     yield "To Team", link(page, "Team"), ".empty, .dispute, [data-testid=stForm]"
     yield "Agreement", tab("Agreement"), ".empty, table"
+    yield "To Experiments", link(page, "Experiments"), ".grid > .card"
     yield "To Export", link(page, "Export"), ".st-key-export-predictions"
 
 
@@ -92,14 +123,23 @@ def measure(page: Page) -> dict[str, list[float]]:
         for name, target, selector in _steps(page, turn):
             seconds[name].append(timed_click(page, target, selector))
             settle(page)
-            page.wait_for_timeout(500)
+            page.wait_for_timeout(250)
     return seconds
+
+
+def warmed(collection: Path) -> Run:
+    """The newest run, with all that the spare worker makes after a training."""
+    run = Run(runs_in(Collection(collection))[0])
+    warm(run)
+    return run
 
 
 def main(workspace: str, *collections: str) -> None:
     for collection in collections:
+        warmed(Path(workspace, collection))
         with serving(workspace) as url, chromium() as browser:
             page = open_tab(browser)
+            sign_in(page, url, "Benchmark")
             page.goto(f"{url}?{urlencode({'collection': collection})}")
             settle(page)
             page.wait_for_timeout(4000)  # The workers are still starting.

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from tests.dashboard.driving import chromium, open_tab, serving, settle
+from tests.dashboard.driving import chromium, open_tab, serving, settle, sign_in
 
 _SHOTS = {  # Name: colour scheme, address, and what to click there
     "topics": ("light", "topics", None),
@@ -17,6 +17,7 @@ _SHOTS = {  # Name: colour scheme, address, and what to click there
     "surprises": ("dark", "surprises", None),
     "review": ("light", "review", ".status button:has-text('Next')"),
     "correct": ("dark", "correct", None),
+    "new-classes": ("light", "new-classes", ".describing .badge:has-text('night')"),
 }
 
 
@@ -28,7 +29,7 @@ def main() -> None:
     ):
         for name, (scheme, address, target) in _SHOTS.items():
             page = open_tab(browser, scheme, device_scale_factor=1.25)
-            page.context.add_cookies([{"name": "semilatent-reviewer", "value": "You", "url": url}])
+            sign_in(page, url, "You")
             page.goto(url + address)
             settle(page)
             page.locator(".job").first.wait_for(state="detached", timeout=600_000)

@@ -104,6 +104,11 @@ def cell_position(page, row, column):
     )
 
 
+def sign_in(page, url, name):
+    """Be a reviewer whom the browser remembers."""
+    page.context.add_cookies([{"name": "semilatent-reviewer", "value": name, "url": url}])
+
+
 def sign(page, url, name):
     """Open a page that takes decisions, and give a reviewer's name."""
     page.goto(url)

@@ -10,17 +10,28 @@ from semilatent.analysis.topics import Topic
 from semilatent.figures.style import ACCENT, KINDS, modality_look
 from semilatent.storage.collection import Collection
 from semilatent.storage.run import Run
-from semilatent.workflows.browsing import Catalogue
+from semilatent.workflows.browsing import Catalogue, strongest_topics
 from semilatent.workflows.reviewed import reviewed
 from semilatent.workflows.word_media import span_of_item
 from semilatent.workflows.word_places import Trace, peak, text_marks, traces
-from semilatent_dashboard.components.blocks import Block, badge, box, draw, grid, item_name, text
+from semilatent_dashboard.components.blocks import (
+    Block,
+    badge,
+    bar,
+    bars,
+    box,
+    draw,
+    grid,
+    item_name,
+    section,
+    text,
+)
 from semilatent_dashboard.components.wording import duration
 from semilatent_dashboard.routes import item_url
 
-_SHAPES = {"colour": "square", "stip": "cross"}
+_SHAPES = {"colour": "square", "stip": "cross", "dino": "triangle"}
 _PAIR = (("circle", "#e5484d"), ("cross", "#0d74ce"))
-_MOST_CHARACTERS = 2000
+_MOST_CHARACTERS, _PROFILE = 2000, 6
 
 
 def _fact(collection: Collection, item_id: str, column: str) -> Any:
@@ -102,11 +113,21 @@ def overlay(trace: Trace, name: str, shape: str, colour: str) -> dict[str, Any]:
 
 def topic_player(run: Run, topic: Topic, item_id: str) -> Block | None:
     """The item with one topic's words on it, at the moment when the topic is strongest."""
+    if not has_media(run.collection, item_id):
+        return _profile(run, item_id)
     found, drawn = traces(run, topic, item_id), []
     for trace in found:
         look = modality_look(trace.modality)
         drawn.append(overlay(trace, look.name, _SHAPES.get(trace.modality, "circle"), look.colour))
     return player(run.collection, item_id, drawn, peak(found))
+
+
+def _profile(run: Run, item_id: str) -> Block:
+    """What there is to see of an item without media."""
+    names, shares = reviewed(run).names, strongest_topics(run, item_id, _PROFILE)
+    most = max((share for _, share in shares), default=1)
+    rows = ((names[t.id], bar(s / most, f"{s:.0%}", KINDS[t.kind].colour)) for t, s in shares)
+    return section(item_id, "Its strongest topics, by their share of its words.", bars(rows))
 
 
 def pair_player(pair: Sequence[tuple[Run, Topic]], item_id: str) -> Block | None:

@@ -12,6 +12,7 @@ from semilatent_dashboard.components.blocks import (
     bar,
     box,
     grid,
+    item_name,
     section,
     text,
 )
@@ -83,7 +84,7 @@ def match_tile(
     face = (
         poster(run.collection, item_id),
         text(given or "No class", "name"),
-        text(item_id, "label"),
+        item_name(item_id),
     )
     meaning = "Its likeness to the new class, less part of that to the nearest known one."
     refuse = button("", {"do": "refuse", "id": item_id}, sign="close", help="Not of this class")

@@ -94,8 +94,9 @@ def _about_class(names: list[str], entry: Suggestion, about: Action) -> tuple[st
             *choices,
             menu("Change to…", zip(names, names, strict=True), change, key="c"),
         ]
+    are_digits = set(names) <= set("0123456789")
     others = [  # A class keeps its digit from one entry to the next.
-        button(name, change | {"value": name}, str(number % 10))
+        button(name, change | {"value": name}, name if are_digits else str(number % 10))
         for number, name in enumerate(names, 1)
         if name not in (entry.given, entry.suggested)
     ]

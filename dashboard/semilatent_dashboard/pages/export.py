@@ -39,7 +39,7 @@ def show(context: Context, catalogue: Catalogue) -> None:
     with right, st.container(border=True):
         draw("report", section("Report", _REPORT))
         if context.run is None:
-            st.info("Train first: a report is of a run.")
+            st.info("A report describes a run, so train first.")
         else:
             _report(context.run)
 
@@ -57,7 +57,7 @@ def _tables(catalogue: Catalogue, run: Run | None) -> None:
     for what, (title, content, is_of_run) in _TABLES.items():
         own = run if is_of_run else None
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
-            note = content if own or not is_of_run else "Train first: this is a run's."
+            note = content if own or not is_of_run else "This comes from a run, so train first."
             draw(what, box("tight", text(title, "name"), text(note, "note")))
             st.download_button(
                 "Download",

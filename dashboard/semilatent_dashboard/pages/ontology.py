@@ -11,7 +11,17 @@ from semilatent.storage.collection import Collection
 from semilatent.workflows.browsing import Catalogue
 from semilatent.workflows.exporting import import_subset, subset_list
 from semilatent_dashboard.components import frame
-from semilatent_dashboard.components.blocks import Action, Block, badge, box, draw, row, table, text
+from semilatent_dashboard.components.blocks import (
+    Action,
+    Block,
+    badge,
+    box,
+    draw,
+    empty,
+    row,
+    table,
+    text,
+)
 from semilatent_dashboard.components.controls import button, field, menu
 from semilatent_dashboard.components.desk import Desk, header
 from semilatent_dashboard.components.labels import support_bar
@@ -19,6 +29,10 @@ from semilatent_dashboard.components.wording import code, count
 from semilatent_dashboard.context import Context
 
 _PAGE, _MOST_NAMES = 30, 60
+_BEGINNINGS = {
+    "attribute": "Add one here, or promote a discovered topic.",
+    "class": "Add some here, and give them to items under Correct.",
+}
 _RULES = {
     "attribute": "A merged attribute is present wherever either was. A new one starts unknown.",
     "class": "Merged classes share their items. The items of a retired class become unlabelled.",
@@ -58,11 +72,12 @@ def _editor(desk: Desk, kind: str, items: dict[str, Block]) -> None:
         for name in names[pager.rows]
     ]
     adding = field(f"Add a new {kind}", "", {"do": "add", "after": len(names)}, key="n")
+    nothing = empty("sell", f"There is no {kind} yet", _BEGINNINGS[kind])
     desk.draw(
         partial(_edit, desk, kind),
         desk.status(adding),
         text(f"Type a name and press Enter. {_RULES[kind]}", "note"),
-        table(["Name", "Items", "", ""], rows) if rows else None,
+        table(["Name", "Items", "", ""], rows) if rows else nothing,
     )
     pager.controls()
 

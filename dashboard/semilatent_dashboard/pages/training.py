@@ -40,7 +40,9 @@ def _train(context: Context, catalogue: Catalogue) -> None:
     with left:
         attributes = _attributes(catalogue, settings["target"])
     with panel:
-        label = f"Train with {count(len(attributes), 'attribute')}"
+        label = "Train with " + (
+            count(len(attributes), "attribute") if attributes else "no attributes"
+        )
         is_ready = bool(settings["modalities"])
         if st.button(label, type="primary", width="stretch", disabled=not is_ready):
             title = f"Training {collection.name}"

@@ -37,7 +37,7 @@ def similarity_figure(
     """Cosines between topics. A gap is for two that show in no common modality."""
     left, bottom = ([_label(topic) for topic in topics] for topics in (rows, columns))
     figure = _matrix(values, left, bottom, "Similarity %{z:.2f}", row_title, column_title)
-    height = int(max(500, 170 + 11 * min(len(rows), _MOST_TICKS)))
+    height = max(500, 170 + 11 * len(figure.layout.yaxis.tickvals))
     return figure.update_layout(height=height, margin_r=56)
 
 

@@ -105,6 +105,15 @@ def best_examples(run: Run, topic: Topic, count: int) -> list[str]:
     return run.items["id"].take(largest(run.weights(topic) * ~lacks, count)).tolist()
 
 
+def strongest_topics(run: Run, item_id: str, count: int) -> list[tuple[Topic, float]]:
+    """An item's topics with their shares of its words, averaged over its modalities."""
+    row = run.collection.rows_of([item_id])[0]
+    own = {name: table[row] for name, table in run.findings.shares.items() if table[row].any()}
+    totals = [sum(own[m][n] for m, n in topic.rows.items() if m in own) for topic in run.topics]
+    shares = np.array(totals) / max(len(own), 1)
+    return [(run.topics[place], float(shares[place])) for place in largest(shares, count)]
+
+
 def closest_pair(matrix: Similarity, is_within: bool) -> tuple[int, int]:
     """The row and column of the two most alike. Within a run, a topic is not paired with itself."""
     values = np.nan_to_num(matrix.values)

@@ -1,7 +1,7 @@
 // Containers, text, bars and tables.
 
 BLOCKS.box = ({ style, children, width, colour }, draw) =>
-  h(`.${style}`, { "--width": width && `${width}px`, "--colour": colour }, children.map(draw));
+  h(`.${style}`, { "--width": width && `${width}px`, "--colour": colour, "aria-current": style.endsWith(".chosen") || null }, children.map(draw));
 
 BLOCKS.text = ({ style, text }) =>
   h(style === "heading" ? "h3.heading" : `.${style}`, { title: style === "name" ? text : null }, text);

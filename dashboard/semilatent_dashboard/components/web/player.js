@@ -19,15 +19,26 @@ BLOCKS.player = (block) => {
   const hidden = new Set();
   const paint = () => paintMarks(canvas, traces.filter((trace) => !hidden.has(trace)), media.currentTime);
   new ResizeObserver(paint).observe(stage);
-  const legend = traces.map((trace) => legendEntry(trace, hidden, paint));
+  const legend = traces.map((trace, place) => legendEntry(trace, DASHES[place % DASHES.length], hidden, paint));
   const controls = kind !== "image" && transport(block, media, stage, paint);
   return h(".player", null, h(".screen", null, stage), controls, legend.length > 0 && h(".wrap", null, legend));
 };
 
-function legendEntry(trace, hidden, paint) {
-  const sign = trace.marks.length ? { circle: "radio_button_unchecked", cross: "close", square: "crop_square", light: "highlight" }[trace.shape] : "show_chart";
+const DASHES = ["none", "7 4", "2 3", "10 3 2 3"];
+const SIGNS = { circle: "radio_button_unchecked", cross: "close", square: "crop_square", triangle: "change_history", light: "highlight" };
+
+function dashSample(dashes) {
+  const [sample, line] = ["svg", "path"].map((tag) => document.createElementNS(SVG, tag));
+  line.setAttribute("d", "M0 2H22");
+  line.style.strokeDasharray = dashes;
+  sample.append(line);
+  return sample;
+}
+
+function legendEntry(trace, dashes, hidden, paint) {
+  const signs = [trace.marks.length > 0 && icon(SIGNS[trace.shape]), trace.times.length > 0 && dashSample(dashes)];
   const most = trace.weights.length && trace.shape !== "light" ? ` · up to ${Number((100 * Math.max(...trace.weights)).toPrecision(2))}%` : "";
-  const entry = h("span.badge", { "--colour": trace.colour }, icon(sign), h("span", null, trace.name + most));
+  const entry = h("span.badge", { "--colour": trace.colour }, signs, h("span", null, trace.name + most));
   if (!trace.marks.length) return entry;
   entry.title = "Show or hide these marks";
   clickable(entry, () => {
@@ -96,7 +107,7 @@ function curves(traces, start, end) {
     const line = document.createElementNS(SVG, "polyline");
     line.setAttribute("points", `-1,2 0,${heights[0]} ${points.join(" ")} 1,${heights.at(-1)} 2,2`);
     line.style.setProperty("--colour", colour);
-    line.style.strokeDasharray = ["none", "7 4", "2 3", "10 3 2 3"][place % 4];
+    line.style.strokeDasharray = DASHES[place % DASHES.length];
     chart.append(line);
   });
   return chart;
@@ -133,6 +144,11 @@ function outline(pen, shape, x, y, radius) {
   if (shape === "circle") {
     pen.moveTo(x + radius, y);
     return pen.arc(x, y, radius, 0, 2 * Math.PI);
+  }
+  if (shape === "triangle") {
+    pen.moveTo(x, y - radius);
+    for (const way of [1, -1]) pen.lineTo(x + way * radius, y + side);
+    return pen.closePath();
   }
   for (const slope of [1, -1]) {
     pen.moveTo(x - side, y - slope * side);

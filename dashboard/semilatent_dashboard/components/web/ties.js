@@ -36,8 +36,9 @@ function paintLight(pen, marks, width, height) {
 BLOCKS.lanes = ({ player, lanes }, draw) => {
   const element = draw(player);
   const slider = element.querySelector("input");
-  const seek = ({ offsetX, currentTarget }) => {
-    slider.value = player.start + ((player.end - player.start) * offsetX) / currentTarget.clientWidth;
+  const seek = ({ clientX, currentTarget }) => {
+    const { left, width } = currentTarget.getBoundingClientRect();
+    slider.value = player.start + ((player.end - player.start) * (clientX - left)) / width;
     slider.oninput();
   };
   const rows = lanes.map(({ label, trace }) => [
