@@ -1,17 +1,16 @@
 """Ten browsers review while a training runs.
 
-    python -m benchmarks.team COLLECTION [SECONDS]
+    python -m benchmarks.team COLLECTION [CLICKS] [READING]
 
 COLLECTION is a folder with a run. The decisions go into a copy. Each browser has its own cookies
-and reviewer, and decides something 1 to 3 s after each answer. A time runs from the click until
-the frame after the answer is in the page. A training is running throughout. The browsers share
-the server's processors, which a real team's do not.
+and reviewer, and makes CLICKS decisions. Before each it waits for READING seconds, give or take
+half. A time runs from the click until the frame after the answer is in the page. A training is
+running throughout. The browsers share the server's processors, which a real team's do not.
 """
 
 import shutil
 import sys
 import tempfile
-import time
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -25,7 +24,8 @@ from semilatent.storage.run import runs_in
 from semilatent.workflows.jobs import Jobs
 from tests.dashboard.driving import chromium, open_tab, serving
 
-N_BROWSERS, READING = 10, (1.0, 3.0)  # Seconds between an answer and the next click
+N_BROWSERS = 10
+_PLAIN = ("--disable-gpu",)  # Where there is none, imitating one takes the processors.
 _PLACES = [
     ("review", {}),
     ("correct", {"queue": "Wrong classes"}),
@@ -48,7 +48,6 @@ _REVIEWER = """waits => {
         const seconds = [];
         for (const [number, wait] of waits.entries()) {
             await sleep(wait);
-            if (window.isOver) break;
             const root = desk(), keys = [..."ak12".slice(number % 2), "u"];
             const buttons = keys.map((key) => root.querySelector(`[data-key="${key}"]`));
             const button = buttons.find((one) => one && !one.textContent.includes("Previous"));
@@ -58,6 +57,7 @@ _REVIEWER = """waits => {
             await Promise.race([answered, sleep(30)]);
             seconds.push((performance.now() - start) / 1000);
         }
+        window.isOver = true;
         return seconds;
     })();
 }"""
@@ -86,28 +86,26 @@ def _open(browser: Browser, url: str, number: int, run: str, errors: list[str]) 
     return page
 
 
-def _keep_training(jobs: Jobs, name: str, seconds: float, page: Page) -> None:
-    until = time.monotonic() + seconds
-    while time.monotonic() < until:
+def _train_until_over(jobs: Jobs, name: str, page: Page) -> None:
+    while not page.evaluate("window.isOver"):
         if len(jobs.active()) < 2:
             jobs.submit("train", f"Training {name}", name, seed=len(jobs.all()) + 1)
         page.wait_for_timeout(500)
 
 
 def review_together(
-    browser: Browser, folder: Path, seconds: float, n_browsers: int = N_BROWSERS
+    browser: Browser, folder: Path, n_clicks: int, reading: float, n_browsers: int = N_BROWSERS
 ) -> Outcome:
     """The collection's parent is served, and the collection is changed."""
     collection, jobs, outcome = Collection(folder), Jobs(folder.parent), Outcome()
     runs, rng = runs_in(collection), np.random.default_rng(0)
     with serving(folder.parent) as url:
         pages = [_open(browser, url, n, runs[0].name, outcome.errors) for n in range(n_browsers)]
-        _keep_training(jobs, folder.name, 1, pages[0])
+        jobs.submit("train", f"Training {folder.name}", folder.name)
         for page in pages:
-            page.evaluate(_REVIEWER, rng.uniform(*READING, int(seconds) + 1).tolist())
-        _keep_training(jobs, folder.name, seconds, pages[0])
+            page.evaluate(_REVIEWER, (reading * rng.uniform(0.5, 1.5, n_clicks)).tolist())
         for page in pages:
-            page.evaluate("window.isOver = true")
+            _train_until_over(jobs, folder.name, page)
         for number, page in enumerate(pages):
             outcome.seconds[f"Reviewer{number}"] = page.evaluate("window.reviewed")
             outcome.errors += page.get_by_test_id("stAlertContentError").all_inner_texts()
@@ -119,10 +117,10 @@ def review_together(
     return outcome
 
 
-def main(collection: str, seconds: str = "60") -> None:
-    with tempfile.TemporaryDirectory() as workspace, chromium() as browser:
+def main(collection: str, n_clicks: str = "12", reading: str = "4") -> None:
+    with tempfile.TemporaryDirectory() as workspace, chromium(*_PLAIN) as browser:
         copy = shutil.copytree(collection, Path(workspace, Path(collection).name))
-        outcome = review_together(browser, copy, float(seconds))
+        outcome = review_together(browser, copy, int(n_clicks), float(reading))
     times = np.concatenate(list(outcome.seconds.values()))
     print("| Clicks | Median, s | 95th percentile, s | Within 1 s | Lost | Errors | Runs trained |")
     print("|---|---|---|---|---|---|---|")

@@ -34,6 +34,7 @@ _OPTIONS = {
     "logger.enableRich": False,
     "logger.hideWelcomeMessage": True,  # To print it, Streamlit looks up the public address.
     "logger.level": "warning",
+    "runner.fastReruns": False,  # It drops a click that arrives while the page is running.
     "runner.postScriptGC": False,
     "server.baseUrlPath": "",
     "server.fileWatcherType": "none",

@@ -1,4 +1,4 @@
-"""Media for the pages. A request names a collection and an item or topic, never a path."""
+"""Media and progress for the pages. A request names an item, topic or job, never a path."""
 
 import mimetypes
 from collections.abc import Callable
@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 import anyio
 from starlette.datastructures import QueryParams
 from starlette.requests import Request
-from starlette.responses import FileResponse, PlainTextResponse, Response
+from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 from semilatent.analysis.topics import Topic
@@ -16,9 +16,11 @@ from semilatent.errors import SemilatentError
 from semilatent.storage import access
 from semilatent.storage.collection import Collection
 from semilatent.storage.run import Run
+from semilatent.workflows.jobs import Job
 from semilatent.workflows.previews import viewable
 from semilatent.workflows.trying import tried_file
 from semilatent.workflows.word_media import run_cache, word_sheet, word_sound
+from semilatent_dashboard.components.wording import duration
 from semilatent_dashboard.workspace import Workspace, version
 
 _PREFIX = "/files"
@@ -40,6 +42,22 @@ def words_url(run: Run, topic: Topic, modality: str) -> str:
 def tried_url(collection: Collection, name: str) -> str:
     """The address of a copy of an upload, by the name that `try_file` gave it."""
     return f"{_PREFIX}/tried?{urlencode({'collection': collection.name, 'name': name})}"
+
+
+def job_url(job: Job) -> str:
+    """The address of a job's progress, which is null once the job has ended."""
+    return f"{_PREFIX}/job?{urlencode({'id': job.id})}"
+
+
+def job_progress(job: Job) -> dict[str, str | float]:
+    stage = job.stage if job.state == "running" else "Waiting for its turn"
+    left = "" if job.seconds_left is None else f" · about {duration(job.seconds_left)} left"
+    return {"title": job.title, "fraction": job.fraction, "words": stage + left}
+
+
+def _job(workspace: Workspace, query: QueryParams) -> Response:
+    job = next((job for job in workspace.jobs.active() if job.id == query["id"]), None)
+    return JSONResponse(job and job_progress(job), headers={"Cache-Control": "no-store"})
 
 
 def _file(collection: Collection, path: Path, kind: str | None = None) -> Response:
@@ -91,7 +109,7 @@ def media_routes(workspace: Workspace) -> list[Route]:
                 return PlainTextResponse(str(error), 404)
             except (KeyError, ValueError, OSError):
                 return PlainTextResponse("There is no such file.", 404)
-            response.headers["Cache-Control"] = _KEEP
+            response.headers.setdefault("Cache-Control", _KEEP)
             return response
 
         return Route(f"{_PREFIX}/{name}", endpoint)
@@ -101,4 +119,5 @@ def media_routes(workspace: Workspace) -> list[Route]:
         route("item", _item, 4),
         route("words", _words, 1),
         route("tried", _tried, 4),
+        route("job", _job, 1),
     ]

@@ -10,6 +10,7 @@ from semilatent.workflows.importing import import_source
 from semilatent.workflows.reporting import report_bytes, write_report
 from semilatent.workflows.reviewing import Reviewer
 from semilatent.workflows.training import train
+from semilatent_samples import SAMPLES
 from tests.dashboard.driving import CHROMIUM, chromium, open_tab
 from tests.storage.helpers import sound_folders, write_image
 
@@ -22,6 +23,9 @@ def media_run(tmp_path_factory):
     source = sound_folders(folder / "source", per_class=6)
     for number in range(6):
         write_image(source / "tiles" / f"{number}.png", number)
+    (source / "films").mkdir()
+    for name in ("001.mp4", "002.mp4"):
+        shutil.copy(SAMPLES["social-events"] / "clips" / name, source / "films")
     import_source(source, folder / "made", ["mfcc", "colour"])
     return train(folder / "made", Settings(n_topics=6))
 
@@ -62,10 +66,13 @@ def test_it_shows_and_plays_with_no_request(media_run, tmp_path):
         widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
         assert len(widths) > 10 and all(widths)
         for place in (".sheet", ".tile"):
-            page.locator(f"{place} .play").first.click()
+            page.locator(f"{place} .play[data-film='']").first.click()
             page.wait_for_selector(f"{place} [aria-pressed=true]")
             page.wait_for_selector("[aria-pressed=true]", state="detached")
             assert page.evaluate("[player.ended, player.duration > 0.4]") == [True, True]
+        page.locator(".play[data-film^=data]").first.click()
+        page.wait_for_function("() => document.querySelector('.tile video')?.currentTime > 0.2")
+        assert page.locator(".tile video").evaluate("video => video.videoWidth") > 100
     assert [url for url in requests if not url.startswith("data:")] == [address]
     assert faults == []
 

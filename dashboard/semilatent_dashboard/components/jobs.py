@@ -1,18 +1,22 @@
 """Starting background jobs, and watching them from any page."""
 
-import itertools
-import time
+from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import streamlit as st
 
 from semilatent.workflows.jobs import Job, Jobs
-from semilatent_dashboard.components.blocks import Block, bar, box, draw, text
+from semilatent_dashboard.components.blocks import WEB, box, draw, text
 from semilatent_dashboard.components.read_only import is_read_only
-from semilatent_dashboard.components.wording import code, duration
+from semilatent_dashboard.components.wording import code
 from semilatent_dashboard.context import select
+from semilatent_dashboard.routes import job_progress, job_url
 
-_POLL, _SLOW_POLL, _GLANCE = 0.6, 1.0, 0.04  # Seconds
+_POLL_AWAITED, _POLL_OWN, _POLL_OTHERS = 0.08, 0.4, 2.0  # Seconds
+_HTML = """<div class="job"><div class="name"></div>
+<div class="track" role="progressbar" aria-label="Progress"><i></i></div>
+<span class="percent"></span><div class="note"></div></div>"""
 _MOST_FAILURES = 3
 
 
@@ -25,13 +29,6 @@ def submit_job(jobs: Jobs, kind: str, title: str, collection: str, **arguments: 
 def start_job(jobs: Jobs, kind: str, title: str, collection: str, **arguments: Any) -> None:
     submit_job(jobs, kind, title, collection, **arguments)
     st.rerun()
-
-
-def job_progress(job: Job) -> Block:
-    stage = job.stage if job.state == "running" else "Waiting for its turn"
-    left = "" if job.seconds_left is None else f" · about {duration(job.seconds_left)} left"
-    progress = bar(job.fraction, f"{job.fraction:.0%}")
-    return box("tight.job", text(job.title, "name"), progress, text(stage + left, "note"))
 
 
 def open_results(jobs: Jobs) -> None:
@@ -59,53 +56,42 @@ def _open(job: Job) -> None:
 
 def job_panel(jobs: Jobs) -> None:
     """Each active job's progress, and recent failures. The page runs again when a job ends."""
-    kinds = {job.id: job.kind for job in jobs.active()}
-    active, is_awaited, runs = list(kinds), "retrain" in kinds.values(), itertools.count()
-
-    @st.fragment(run_every=(_SLOW_POLL if is_awaited else _POLL) if active else None)
-    def panel() -> None:
-        if is_awaited and next(runs):
-            _await_change(jobs, active)
-        found = jobs.all()
-        if [job.id for job in found if job.is_active] != active:
-            st.rerun()
-        failed = [job for job in found if job.state == "failed" and not is_read_only()]
-        failed = failed[-_MOST_FAILURES:]
-        for job in [job for job in found if job.is_active] + failed:
-            with st.container(border=True, gap="xsmall"):
-                _job(jobs, job)
-
-    panel()
+    found = jobs.all()
+    for job in (job for job in found if job.is_active):
+        with st.container(border=True, gap="xsmall"):
+            _progress(job, "panel")
+            is_stopping = jobs.is_cancelled(job)
+            if not is_read_only():
+                _button("Stopping…" if is_stopping else "Cancel", jobs.cancel, job, is_stopping)
+    failed = [job for job in found if job.state == "failed" and not is_read_only()]
+    for job in failed[-_MOST_FAILURES:]:
+        with st.container(border=True, gap="xsmall"):
+            draw(job.id, box("tight", text(f"{job.title} failed"), text(job.reason, "problem")))
+            _button("Dismiss", jobs.dismiss, job)
 
 
-def _await_change(jobs: Jobs, active: list[str]) -> None:
-    """Look often between two polls. Polling faster would take the processor from the job."""
-    until = time.monotonic() + 0.9 * _SLOW_POLL
-    while time.monotonic() < until and [job.id for job in jobs.active()] == active:
-        time.sleep(_GLANCE)
-
-
-def _job(jobs: Jobs, job: Job) -> None:
-    if job.is_active:
-        draw(job.id, job_progress(job))
-        stopping = jobs.is_cancelled(job)
-        label, act = "Stopping…" if stopping else "Cancel", jobs.cancel
-    else:
-        draw(job.id, box("tight", text(f"{job.title} failed"), text(job.reason, "problem")))
-        stopping, label, act = False, "Dismiss", jobs.dismiss
-    if is_read_only():
-        return
+def _button(label: str, act: Callable[[Job], None], job: Job, is_off: bool = False) -> None:
     st.button(
-        label, key=f"job-{job.id}", on_click=act, args=[job], disabled=stopping, width="stretch"
+        label, key=f"job-{job.id}", on_click=act, args=[job], disabled=is_off, width="stretch"
     )
 
 
 def watch(jobs: Jobs, job: Job) -> None:
     """One job's progress, within a page."""
+    with st.container(border=True):
+        _progress(job, "watch")
 
-    @st.fragment(run_every=_SLOW_POLL if job.kind == "retrain" else _POLL)
-    def live() -> None:
-        current = next((found for found in jobs.all() if found.id == job.id), job)
-        draw(f"watch-{job.id}", box("card", job_progress(current)))
 
-    live()
+@cache
+def _component() -> Any:
+    css, js = ((WEB / f"job.{suffix}").read_text(encoding="utf-8") for suffix in ("css", "js"))
+    return st.components.v2.component("job", html=_HTML, css=css, js=js)
+
+
+def _progress(job: Job, place: str) -> None:
+    """The browser asks a route. A fragment that polls would cost it a whole render each time."""
+    seconds = _POLL_OTHERS
+    if job.id in st.session_state.get("my-jobs", ()):
+        seconds = _POLL_AWAITED if (job.kind, place) == ("retrain", "panel") else _POLL_OWN
+    data = {"url": job_url(job), "progress": job_progress(job), "seconds": seconds}
+    _component()(key=f"{place}-{job.id}", data=data, on_ended_change=lambda: None)

@@ -28,6 +28,7 @@ from semilatent.workflows.word_media import N_WORDS, has_media_words
 MEDIA_BYTES = 16_000_000
 MOST_CARDS, MOST_ROWS = 48, 300  # Topics shown with their media; rows in any table
 _TOP_ITEMS, _TOP_WORDS, _SURPRISES, _CLASSES, _MISTAKES = 6, 8, 12, 24, 20
+_FILMS = 2  # Of a topic's top items, those that move: each has to be decoded
 _RANKS = {"meaningful": 0, "mixed": 1, None: 2, "junk": 3}
 _METRICS = {
     "accuracy": ("Classes right", "From the media alone"),
@@ -128,7 +129,7 @@ class _Report:
         order = np.argsort(-table.max(axis=1).to_numpy(), kind="stable")[:MOST_ROWS]
         return [(name, values) for name, *values in table.iloc[order].itertuples()]
 
-    def _item(self, item_id: str, with_sound: bool) -> Fields:
+    def _item(self, item_id: str, with_sound: bool, with_film: bool) -> Fields:
         row = self.run.collection.rows_of([item_id])[0]
         given, guess = (self.run.items[name].iat[row] for name in ("class", "predicted"))
         return {
@@ -138,7 +139,8 @@ class _Report:
             "probability": self.run.items["probability"].iat[row],
             "text": self.run.collection.items["text"].iat[row],
             "poster": self.media.poster(item_id),
-            "sound": self.media.clip(item_id) if with_sound else None,
+            "sound": self.media.clip(item_id) if with_sound or with_film else None,
+            "film": self.media.film(item_id) if with_film else None,
         }
 
     def surprises(self) -> Fields:
@@ -148,7 +150,7 @@ class _Report:
 
         def shown(row: int) -> Fields:
             reasons = [phrase for _, phrase in named.reasons(row)]
-            return self._item(self.run.items["id"].iat[row], True) | {"reasons": reasons}
+            return self._item(self.run.items["id"].iat[row], True, True) | {"reasons": reasons}
 
         odd, wrong = (table.index[:_SURPRISES] for table in ranked_surprises(self.run))
         return {"surprises": list(map(shown, odd)), "wrong": list(map(shown, wrong))}
@@ -184,7 +186,8 @@ class _Report:
     def _card(self, topic: Topic) -> Fields:
         run = self.run
         is_heard = "mfcc" in topic.modalities
-        items = [self._item(item_id, is_heard) for item_id in run.top_items(topic, _TOP_ITEMS)]
+        top = enumerate(run.top_items(topic, _TOP_ITEMS))
+        items = [self._item(item_id, is_heard, place < _FILMS) for place, item_id in top]
         words = [self._words(topic, modality) for modality in topic.modalities]
         return {"topic": topic, "top_items": items, "words": words}
 

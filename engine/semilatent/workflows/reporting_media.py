@@ -1,7 +1,8 @@
-"""A report's pictures and sounds, as data addresses, within a budget of bytes."""
+"""A report's pictures, sounds and films, as data addresses, within a budget of bytes."""
 
 import base64
 import io
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,12 +14,13 @@ from PIL import Image
 from semilatent.analysis.topics import Topic
 from semilatent.errors import SemilatentError
 from semilatent.features.modalities import sense_of
-from semilatent.media.excerpts import sound_between
+from semilatent.media.excerpts import pictures_at, sound_between
 from semilatent.storage.run import Run
 from semilatent.workflows.word_media import N_WORDS, span_of_item, word_sheet, word_sound
 
 _POSTER_SIDE = 224
 _RATE, _BIT_RATE, _CLIP_SECONDS = 22_050, 32_000, 4.0
+_FRAME_RATE = 10
 
 
 @dataclass(frozen=True)
@@ -57,13 +59,35 @@ class Media:
         row = self._collection.rows_of([item_id])[0]
         if not self._collection.items["has_sound"].iat[row] or not self._has_room():
             return None
+        return self._middle(item_id, self._sound)
+
+    def film(self, item_id: str) -> str | None:
+        """The middle of a video, as silent pictures that keep time with its `clip`."""
+        row = self._collection.rows_of([item_id])[0]
+        if self._collection.items["kind"].iat[row] != "video" or not self._has_room():
+            return None
+        return self._middle(item_id, self._film)
+
+    def _middle(self, item_id: str, cut: Callable[[Path, float, float], str | None]) -> str | None:
         start, end = span_of_item(self._collection, item_id)
         start = max(start, (start + end - _CLIP_SECONDS) / 2)
         with suppress(SemilatentError):
             if file := self._collection.media_path(item_id):
-                return self._sound(file, start, min(end, start + _CLIP_SECONDS))
+                return cut(file, start, min(end, start + _CLIP_SECONDS))
         self.n_unread += 1
         return None
+
+    def _film(self, file: Path, start: float, end: float) -> str | None:
+        times = start + np.arange(max(1, round((end - start) * _FRAME_RATE))) / _FRAME_RATE
+        pictures, content = pictures_at(file, times.tolist(), _POSTER_SIDE), io.BytesIO()
+        height, width = (max(2, side - side % 2) for side in pictures[0].shape[:2])
+        with av.open(content, "w", "mp4") as output:
+            options = {"preset": "veryfast", "crf": "28", "threads": "1"}
+            stream = output.add_stream("libx264", _FRAME_RATE, options, width=width, height=height)
+            for picture in pictures:
+                output.mux(stream.encode(av.VideoFrame.from_ndarray(picture)))
+            output.mux(stream.encode(None))
+        return self._address("video/mp4", content.getvalue())
 
     def _sound(self, file: Path, start: float, end: float) -> str | None:
         samples = np.nan_to_num(sound_between(file, start, end, _RATE)).clip(-1, 1)

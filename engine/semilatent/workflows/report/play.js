@@ -1,19 +1,29 @@
 const player = new Audio();
+const screen = Object.assign(document.createElement("video"), { muted: true, playsInline: true });
 let playing = null;
 
 function show(button) {
+  player.pause();
+  screen.remove();
   playing?.setAttribute("aria-pressed", "false");
   playing = button;
   playing?.setAttribute("aria-pressed", "true");
 }
 
-player.addEventListener("ended", () => show(null));
+function start(element, address, button) {
+  element.src = address;
+  element.play().catch(() => playing === button && show(null));
+}
+
+for (const element of [player, screen]) element.addEventListener("ended", () => show(null));
 document.addEventListener("click", ({ target }) => {
   const button = target.closest("[data-sound]");
   if (!button) return;
-  player.pause();
   show(button === playing ? null : button);
   if (!playing) return;
-  player.src = button.dataset.sound;
-  player.play().catch(() => playing === button && show(null));
+  const { sound, film } = button.dataset;
+  if (sound) start(player, sound, button);
+  if (!film) return;
+  button.before(screen);
+  start(screen, film, button);
 });
