@@ -46,7 +46,8 @@ def made(tmp_path_factory):
     table = pd.DataFrame(PLANTED.attributes.astype(int)).rename(
         columns=lambda n: f"attr:{marked(n)}"
     )
-    table["id"], table["class"] = list(map(marked, rows)), list(map(marked, PLANTED.classes))
+    classes = (PLANTED.classes + (np.array(rows) % 12 == 5)) % 6  # Some are wrong.
+    table["id"], table["class"] = list(map(marked, rows)), list(map(marked, classes))
     table["file"] = [write_image(source / f"{row}.png", row).name for row in rows]
     table["text"], table["split"] = (
         list(map(marked, captions())),
@@ -80,7 +81,7 @@ def test_every_page_keeps_names_as_text_and_asks_no_other_host(made, page):
     with serving(made.path.parent, "--read-only", "--allow", made.path.parents[1]) as url:
         page.goto(url)
         settle(page)
-        expect(page.locator(".tile .name").first).to_have_text(marked(PLANTED.classes[0]))
+        expect(page.locator(".tile .name").first).to_have_text(marked(1))
         assert page.get_by_role("tab", name="Import").count() == 0
         for one in PAGES:
             go(page, one.title) if one.path != "collections" else None
