@@ -9,6 +9,7 @@ import pandas as pd
 from semilatent.analysis.ranking import largest
 from semilatent.analysis.topics import Topic
 from semilatent.storage.collection import Collection, Labels
+from semilatent.storage.labels import corrections
 from semilatent.storage.run import Run
 from semilatent.workflows.comparing import Similarity
 from semilatent.workflows.reviewing import current_names
@@ -37,13 +38,23 @@ class Catalogue:
         return found
 
     @cached_property
+    def metadata(self) -> pd.DataFrame:
+        """The collection's, with reviewers' corrections."""
+        table = self.collection.metadata.copy()
+        with self.collection.ledger() as ledger:
+            for name in table:
+                if cells := corrections(ledger, name):
+                    table.loc[list(cells), name] = list(cells.values())
+        return table
+
+    @cached_property
     def facets(self) -> list[tuple[str, str]]:
         """Every (field, value) that `matching` can filter by."""
         found = [("class", name) for name in self.class_counts().index]
         found += [("has", name) for name in self.labels.attribute_names]
         found += [("labels", name) for name, mask in self.gaps().items() if mask.any()]
         found += [("split", name) for name in sorted(self.collection.items["split"].unique())]
-        for name, cells in self.collection.metadata.items():
+        for name, cells in self.metadata.items():
             if len(values := cells[cells != ""].unique()) <= _MOST_VALUES:
                 found += [(f"column {name}", value) for value in sorted(values)]
         return found
@@ -66,7 +77,7 @@ class Catalogue:
             return self.labels.attributes[:, self.labels.attribute_names.index(value)] >= 0.5
         if field == "labels":
             return self.gaps()[value]
-        table = self.collection.items if field == "split" else self.collection.metadata
+        table = self.collection.items if field == "split" else self.metadata
         return (table[field.removeprefix("column ")] == value).to_numpy(bool)
 
     def class_counts(self) -> pd.Series:
