@@ -18,7 +18,7 @@ from semilatent.models.labels import Supervision
 from semilatent.models.ridge import Ridge, known_together
 from semilatent.parallel import run_all
 
-MOST_ROWS = 2000
+MOST_ROWS = 1500
 PENALTY = 0.5
 FALSE_DISCOVERIES = 0.02  # the share of detections that may be chance, over all tests together
 NULL_DRAWS = 3000  # shuffled detectors in all; each test gets between the two counts below

@@ -9,20 +9,21 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from semilatent.errors import SemilatentError
-from semilatent.inference.corpus import Matrix, is_present
+from semilatent.inference.corpus import Matrix, is_present, row_blocks
 from semilatent.models.class_space import fit_class_space
 from semilatent.models.fitted import Fitted, Reading
 from semilatent.models.inputs import check_counts, check_labels, encode_classes
 from semilatent.models.items import Items
-from semilatent.models.modalities import in_memory
+from semilatent.models.modalities import in_memory, rows_of
 from semilatent.models.shots import (
     FITS_FROM,
     check_prototypes,
     described_scores,
     example_scores,
+    few_shot_features,
     fits,
 )
-from semilatent.parallel import serial_blas
+from semilatent.parallel import run_all, serial_blas
 from semilatent.progress import Progress, silent
 
 Start = dict[str, np.ndarray]  # modality: (n_topics, n_words); rows of NaN start at random
@@ -138,11 +139,12 @@ class TopicEstimator(ClassifierMixin, TransformerMixin, BaseEstimator):
             raise SemilatentError('To annotate, a model must be fitted on media and "text".')
         return self.fitted_.annotate(reading, topics_only)
 
-    def _places(self, X: Any) -> np.ndarray:
-        counts, order = self._counts(X)
-        if self.fitted_.space is None:
-            return np.sqrt(np.hstack(list(self._proportions(X).values())))
-        return self.fitted_.places(counts)[order]
+    def _few_shot_features(self, counts: dict[str, Matrix]) -> np.ndarray:
+        model = self.fitted_
+        if model.space is None or model.heads is None:  # plain LDA knows only its topics
+            roots = [np.sqrt(table) for table in model.shares(counts).values()]
+            return np.hstack([table - table.mean(axis=1, keepdims=True) for table in roots])
+        return few_shot_features(model.space, model.heads.kernel_experts, counts)
 
     def zero_shot(self, X: Any, prototypes: Any, among_known: bool = False) -> np.ndarray:
         """Each item's row in `prototypes`: (n_new_classes, n_attributes), NaN for "don't care".
@@ -150,8 +152,9 @@ class TopicEstimator(ClassifierMixin, TransformerMixin, BaseEstimator):
         The items of a batch help each other, by showing where the described classes really lie.
         With `among_known`, each is judged alone, and is −1 if it is of a seen class or of none.
         """
-        places, space = self._places(X), self.fitted_.space
+        (counts, order), space = self._counts(X), self.fitted_.space
         prototypes, chances = check_prototypes(prototypes, space), self.predict_attributes(X)
+        places = self.fitted_.places(counts)[order]
         assert space is not None
         if not among_known:
             return described_scores(space, places, chances, prototypes).argmax(axis=1)
@@ -161,14 +164,17 @@ class TopicEstimator(ClassifierMixin, TransformerMixin, BaseEstimator):
 
     def few_shot(self, X: Any, examples: Any, example_labels: Any) -> np.ndarray:
         """Each item's label, out of those of the examples. Every item is judged alone."""
-        places, shown = self._places(X), self._places(examples)
+        (counts, order), (given, given_order) = self._counts(X), self._counts(examples)
+        shown = self._few_shot_features(given)[given_order]
         names, classes = encode_classes(example_labels)
         if len(classes) != len(shown) or not len(names):
             raise SemilatentError(f"There are {len(shown)} examples, and each needs a label.")
-        if space := self.fitted_.space:
-            return names[example_scores(places, shown, classes, space.spread).argmax(axis=1)]
-        centre = shown.mean(axis=0)  # plain LDA knows only its topics
-        return names[example_scores(places - centre, shown - centre, classes, 1.0).argmax(axis=1)]
+
+        def best(rows: slice) -> np.ndarray:
+            features = self._few_shot_features(rows_of(counts, rows))
+            return example_scores(features, shown, classes).argmax(axis=1)
+
+        return names[np.concatenate(run_all(best, row_blocks(len(order), 400)))[order]]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -35,6 +35,11 @@ class KernelExperts:
         parts = run_all(score, row_blocks(next(iter(counts.values())).shape[0], 400))
         return {name: np.vstack([part[name] for part in parts]) for name in self.models}
 
+    def deviations(self, counts: dict[str, Matrix]) -> np.ndarray:
+        """All media's `Kernel.deviations`, side by side and weighted."""
+        parts = [w**0.5 * self.kernels[n].deviations(counts[n]) for n, w in self.weights.items()]
+        return np.hstack(parts)
+
 
 def fit_kernel_experts(
     counts: dict[str, Matrix], known: Supervision, rng: np.random.Generator, progress: Progress

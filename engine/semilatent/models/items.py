@@ -11,7 +11,7 @@ from semilatent.models.fitted import Fitted, Reading
 from semilatent.models.labels import Supervision
 from semilatent.models.modalities import in_memory
 
-MOST_ROWS = 16_000  # that the classifier, the detectors and DAC_mmst's topics learn from
+MOST_ROWS = 12_000  # that the classifier, the detectors and DAC_mmst's topics learn from
 EXAMPLES_FIRST = 20  # of every class and attribute, so that a sample misses no rare one
 
 

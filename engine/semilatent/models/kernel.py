@@ -69,6 +69,12 @@ class Kernel:
         scale = 1 / max(1 - float(means[present].mean()), 1e-2)
         return cls(landmarks, centre, scales, rate, means, scale)
 
+    def deviations(self, counts: Matrix) -> np.ndarray:
+        """(n_items, n_words) each item's direction less the landmarks' mean; 0 if it is missing."""
+        mean = self.landmarks.sum(axis=0) / np.float32(max((self.column_means > 0).sum(), 1))
+        directions = densify(_directions(counts, self.centre, self.scales))
+        return (directions - mean) * is_present(counts)[:, None]
+
     def __call__(self, counts: Matrix) -> np.ndarray:
         """(n_items, n_landmarks)"""
         present = (self.column_means > 0).astype(np.float32)

@@ -32,9 +32,9 @@ PASSES_WITH_LABELS, PASSES_WITHOUT = 20, 200
 # sampler does, and predicts held-out words better.
 COLLAPSED_SHIFT = 0.5
 # The sample holds this many cells of a dense matrix. Plain LDA, with no folds to refit, takes more.
-CELLS_WITH_LABELS, CELLS_WITHOUT = 8_000_000, 80_000_000
+CELLS_WITH_LABELS, CELLS_WITHOUT = 6_000_000, 80_000_000
 CELLS_PER_ENTRY = 4  # what an entry of a sparse matrix costs
-FEWEST_SAMPLED, MOST_SAMPLED = 4000, 100_000
+FEWEST_SAMPLED, MOST_SAMPLED = 3000, 100_000
 
 OnPass = Callable[[int], None]
 

@@ -9,6 +9,7 @@ from semilatent.models.ridge import Linear
 from semilatent.parallel import run_all
 
 PENALTIES = (1.0, 0.3, 0.1, 0.03, 0.01, 0.003)  # in units of a row's mean squared norm
+MOST_ROWS = 4000
 
 
 def fit_logistic(
@@ -19,7 +20,9 @@ def fit_logistic(
     spread = max(float(np.sqrt(((features - centre) ** 2).sum(axis=1).mean())), 1e-6)
     design = np.hstack([(features - centre) / spread, np.ones((len(features), 1), np.float32)])
     labelled, targets = known.classes >= 0, known.class_targets
-    masks = [labelled & (folds != fold) for fold in range(folds.max() + 1)] + [labelled]
+    taught = np.zeros_like(labelled)
+    taught[np.random.default_rng(0).permutation(np.flatnonzero(labelled))[:MOST_ROWS]] = True
+    masks = [taught & (folds != fold) for fold in range(folds.max() + 1)] + [taught]
     weights = [np.zeros((design.shape[1], known.n_classes), np.float32)] * len(masks)
     best_loss, best = np.inf, None
     for penalty in PENALTIES:  # each fit starts from the last, until the held-out loss turns

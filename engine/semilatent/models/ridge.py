@@ -10,7 +10,7 @@ from scipy import linalg
 
 PENALTIES = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)  # in units of a row's mean squared norm
 FEWEST_GROUPS = 3  # with fewer, holding one out leaves too little to say anything
-MOST_JUDGED = 100  # targets on which their common penalty is chosen
+MOST_JUDGED, MOST_JUDGES = 100, 2000  # targets and rows on which a common penalty is chosen
 SHARED_FROM = 0.7  # targets known on this share of the labelled rows share one decomposition
 
 
@@ -56,20 +56,30 @@ class Decomposition:
 
     def held_out(self, targets: np.ndarray, penalty: float) -> np.ndarray:
         """(n_rows, n_targets) predictions, each made without the row's group."""
-        kept = np.concatenate([[1], self.values / (self.values + penalty * self.unit)])
-        smoother = self.left * np.sqrt(kept, dtype=self.left.dtype)  # times its transpose
-        residuals = targets - smoother @ (smoother.T @ targets)
+        predictions, projected = targets.copy(), self.left.T @ targets
         for rows in self.batches:
-            residuals[rows] = _without_own_group(smoother[rows], residuals[rows])
-        return targets - residuals
+            predictions[rows] -= self._errors(rows, targets, projected, penalty)
+        return predictions
+
+    def _errors(
+        self, rows: np.ndarray, targets: np.ndarray, projected: np.ndarray, penalty: float
+    ) -> np.ndarray:
+        """(n_groups, size, n_targets) held-out residuals of a batch of groups."""
+        kept = np.concatenate([[1], self.values / (self.values + penalty * self.unit)])
+        scales = np.sqrt(kept, dtype=self.left.dtype)
+        smoother = self.left[rows.ravel()] * scales  # times its transpose
+        residuals = targets[rows.ravel()] - smoother @ (scales[:, None] * projected)
+        return _without_own_group(*(t.reshape(*rows.shape, -1) for t in (smoother, residuals)))
 
     def best_penalty(self, targets: np.ndarray) -> float:
-        spread = targets.var(axis=0) + 1e-9
-        errors = [
-            (((self.held_out(targets, penalty) - targets) ** 2).mean(axis=0) / spread).sum()
-            for penalty in PENALTIES
-        ]
-        return PENALTIES[int(np.argmin(errors))]
+        spread, projected = targets.var(axis=0) + 1e-9, self.left.T @ targets
+        judges = [rows[:: -(-len(targets) // MOST_JUDGES)] for rows in self.batches]
+
+        def error(penalty: float) -> float:
+            errors = (self._errors(rows, targets, projected, penalty) for rows in judges)
+            return sum(float((one * one / spread).sum()) for one in errors)
+
+        return min(PENALTIES, key=error)
 
     def solve(self, targets: np.ndarray, penalty: float) -> Linear:
         left = self.left[:, 1:]

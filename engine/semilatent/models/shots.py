@@ -7,7 +7,9 @@ from scipy.special import softmax
 from sklearn.preprocessing import normalize
 
 from semilatent.errors import SemilatentError
+from semilatent.inference.corpus import Matrix
 from semilatent.models.class_space import ClassSpace
+from semilatent.models.experts import KernelExperts
 
 FREEDOM = 0.035  # how far a batch may move a described centre, against the spread of centres
 SHARPNESS = 2.0  # the space overstates the noise within a class
@@ -17,6 +19,7 @@ SIZE_SAY, EVEN_SIZE = 0.5, 5.0  # how far a class's size in the batch counts; it
 DETECTOR_SAY, DETECTOR_FIT = 0.6, 0.1  # of `_evidence`, in a logit and in a fit
 EXAMPLE_SAY = 0.6  # of one example against a description, on an axis whose spread is 1
 RIVALRY = 0.5  # how much likeness to a seen class counts against a new one
+EVEN_AT = 15  # seen classes, at which the space counts as much as plain histograms
 FITS_FROM = 0.1  # a fit below this is no match
 FAMILIAR_FROM = 0.6  # of the usual likeness: an item below it is of no seen class
 
@@ -122,14 +125,19 @@ def fits(
     return likeness + DETECTOR_FIT * _evidence(space, chances, prototypes)
 
 
-def example_scores(
-    places: np.ndarray, examples: np.ndarray, classes: np.ndarray, spread: np.ndarray | float
-) -> np.ndarray:
-    """(n_items, n_classes) each item's length along the mean of each class's examples.
+def example_scores(items: np.ndarray, examples: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """(n_items, n_classes) each item's cosine with the mean direction of each class's examples."""
+    sums = (classes == np.arange(classes.max() + 1)[:, None]) @ normalize(examples)
+    return normalize(items) @ normalize(sums).T
 
-    Axes count by how much classes differ on them. No item's score depends on another item.
+
+def few_shot_features(
+    space: ClassSpace, experts: KernelExperts, counts: dict[str, Matrix]
+) -> np.ndarray:
+    """An item's place in the space, beside its plain histograms.
+
+    A space that was learned from few classes misses most ways in which new ones differ.
     """
-    weights = spread / (1 + 2 * spread)
-    sums = (classes == np.arange(classes.max() + 1)[:, None]) @ examples
-    lengths = np.sqrt((weights * sums**2).sum(axis=1))
-    return places @ (weights * sums).T / (lengths + 1e-9)
+    places = space.places(experts, counts) * np.sqrt(space.spread / (1 + 2 * space.spread))
+    plain_say = EVEN_AT / max(len(space.centres), 1)
+    return np.hstack([normalize(places), plain_say * normalize(experts.deviations(counts))])
