@@ -4,12 +4,10 @@ import json
 import os
 import subprocess
 import sys
-import tempfile
-from pathlib import Path
 
-from benchmarks.common import DATA, MODALITIES, PICTURES, SEEDS, show, timed
+from benchmarks.common import PICTURES, SEEDS, show, timed
 from benchmarks.copies import scratch
-from semilatent import Collection, Settings, retrain, train
+from semilatent import Settings, retrain, train
 
 
 def command(seconds: list[float], *arguments: object) -> tuple[str, float]:
@@ -28,19 +26,6 @@ def repeated(what: str, *arguments: object) -> str:
     outputs = [command(seconds, *arguments)[0] for _ in SEEDS]
     show(f"seconds: {what}", seconds, 2)
     return outputs[0]
-
-
-def importing() -> None:
-    seconds, peaks = [], []
-    for _ in SEEDS:
-        with tempfile.TemporaryDirectory() as folder:
-            target, names = Path(folder) / "tvhi", ",".join(MODALITIES["tvhi"])
-            peaks.append(
-                command(seconds, "import", DATA / "tvhi", target, "--modalities", names)[1]
-            )
-            length = Collection(target).items["duration"].sum()
-    show("import tvhi: times real time", [length / one for one in seconds], 0)
-    show("import tvhi: peak GB", peaks, 2)
 
 
 def training() -> None:
@@ -64,7 +49,6 @@ def training() -> None:
 
 def main() -> None:
     repeated("--help", "--help")
-    importing()
     training()
 
 

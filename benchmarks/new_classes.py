@@ -25,7 +25,7 @@ from semilatent.experiments.metrics import mean_over_classes
 from semilatent.experiments.planted import plant
 from semilatent.experiments.svm import chi2_kernel, detect
 from semilatent.models.inputs import check_labels
-from semilatent.models.shots import described_scores, example_scores
+from semilatent.models.shots import described_scores, example_scores, few_shot_features
 from semilatent.workflows.trials import Trials
 from tests.dashboard.driving import chromium, open_tab, serving, settle, sign
 
@@ -95,11 +95,12 @@ def zero_shot(task: Task, model: M2LATM, rng: np.random.Generator) -> Figures:
 
 def few_shot(task: Task, model: M2LATM, rng: np.random.Generator) -> Figures:
     """Examples are drawn at random, and every other item is judged alone."""
-    truth, places = task.truth, model.fitted_.places(task.unseen)
+    truth, fitted = task.truth, model.fitted_
+    features = few_shot_features(fitted.space, fitted.heads.kernel_experts, task.unseen)
     by_class = [np.flatnonzero(truth == number) for number in range(len(task.prototypes))]
     for count in (1, 5, 10) * N_DRAWS:
         shown = np.concatenate([rng.choice(rows, count, replace=False) for rows in by_class])
-        scores = example_scores(places, places[shown], truth[shown], model.fitted_.space.spread)
+        scores = example_scores(features, features[shown], truth[shown])
         rest = np.delete(np.arange(len(truth)), shown)
         yield f"{count}-shot", mean_over_classes(scores.argmax(axis=1)[rest], truth[rest])
 

@@ -20,6 +20,8 @@ Record = TypeVar("Record")
 
 def flatten(value: Any, arrays: dict[str, np.ndarray]) -> Any:
     """`value` as JSON, with its arrays moved to `arrays`."""
+    if value is None or isinstance(value, str):  # a million ids come this way
+        return value
     if isinstance(value, np.ndarray):
         arrays[key := f"array{len(arrays)}"] = value
         return key
@@ -36,9 +38,9 @@ def flatten(value: Any, arrays: dict[str, np.ndarray]) -> Any:
 
 def rebuild(kind: Any, value: Any, arrays: dict[str, np.ndarray]) -> Any:
     """The inverse of `flatten`, for a value annotated as `kind`."""
+    if value is None or kind in (list[str], list[str | None]):
+        return value
     options = get_args(kind) if isinstance(kind, UnionType) else (kind,)
-    if value is None:
-        return None
     if np.ndarray in options:
         if isinstance(value, str):
             return arrays[value]
