@@ -25,6 +25,7 @@ from semilatent.workflows.jobs import Jobs
 from tests.dashboard.driving import chromium, open_tab, serving
 
 N_BROWSERS = 10
+_TOPICS = 400  # For a long training
 _PLAIN = ("--disable-gpu",)  # Where there is none, imitating one takes the processors.
 _PLACES = [
     ("review", {}),
@@ -86,10 +87,14 @@ def _open(browser: Browser, url: str, number: int, run: str, errors: list[str]) 
     return page
 
 
+def _train(jobs: Jobs, name: str) -> None:
+    jobs.submit("train", f"Training {name}", name, seed=len(jobs.all()), n_topics=_TOPICS)
+
+
 def _train_until_over(jobs: Jobs, name: str, page: Page) -> None:
     while not page.evaluate("window.isOver"):
-        if len(jobs.active()) < 2:
-            jobs.submit("train", f"Training {name}", name, seed=len(jobs.all()) + 1)
+        if not jobs.active():
+            _train(jobs, name)
         page.wait_for_timeout(500)
 
 
@@ -101,7 +106,7 @@ def review_together(
     runs, rng = runs_in(collection), np.random.default_rng(0)
     with serving(folder.parent) as url:
         pages = [_open(browser, url, n, runs[0].name, outcome.errors) for n in range(n_browsers)]
-        jobs.submit("train", f"Training {folder.name}", folder.name)
+        _train(jobs, folder.name)
         for page in pages:
             page.evaluate(_REVIEWER, (reading * rng.uniform(0.5, 1.5, n_clicks)).tolist())
         for page in pages:

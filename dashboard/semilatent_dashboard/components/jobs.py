@@ -90,8 +90,9 @@ def _component() -> Any:
 
 def _progress(job: Job, place: str) -> None:
     """The browser asks a route. A fragment that polls would cost it a whole render each time."""
-    seconds = _POLL_OTHERS
-    if job.id in st.session_state.get("my-jobs", ()):
+    seconds, is_own = _POLL_OTHERS, job.id in st.session_state.get("my-jobs", ())
+    if is_own:
         seconds = _POLL_AWAITED if (job.kind, place) == ("retrain", "panel") else _POLL_OWN
-    data = {"url": job_url(job), "progress": job_progress(job), "seconds": seconds}
+    data: dict[str, Any] = {"url": job_url(job), "progress": job_progress(job), "seconds": seconds}
+    data["isAwaited"] = is_own or place == "watch"
     _component()(key=f"{place}-{job.id}", data=data, on_ended_change=lambda: None)

@@ -1,6 +1,13 @@
 // A job's progress, which the browser fetches by itself: the page runs again only when it ends.
 
-const ended = (window.endedJobs ??= new Set());
+const ended = (window.endedJobs ??= new Set()); // A job may be shown twice.
+const IDLE = 10_000; // Milliseconds
+
+// A page that is being worked in runs again at the next click, and is not interrupted before.
+if (window.lastInput === undefined) {
+  window.lastInput = -IDLE;
+  for (const name of ["click", "keydown"]) addEventListener(name, () => (window.lastInput = performance.now()), true);
+}
 
 export default function ({ data, parentElement, setTriggerValue }) {
   const part = (selector) => parentElement.querySelector(selector);
@@ -21,8 +28,9 @@ export default function ({ data, parentElement, setTriggerValue }) {
     const progress = answer?.ok ? await answer.json() : undefined;
     if (!isShown) return;
     if (progress) show(progress);
-    const isNews = progress === null && !ended.has(data.url); // The job may be shown twice.
-    if (isNews) {
+    if (progress === null) part(".note").textContent = "Ended";
+    const isWanted = data.isAwaited || performance.now() - window.lastInput > IDLE;
+    if (progress === null && isWanted && !ended.has(data.url)) {
       ended.add(data.url);
       setTimeout(() => ended.delete(data.url), 3000); // Should the page not hear of it
       setTriggerValue("ended", true);
