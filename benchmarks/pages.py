@@ -27,6 +27,7 @@ from tests.dashboard.driving import (
     serving,
     settle,
     sign_in,
+    tab,
 )
 
 ROUNDS = 3
@@ -88,23 +89,23 @@ def _steps_of_improving(page: Page, turn: int) -> Iterator[tuple[str, Locator, s
 
 
 def _steps_of_use(page: Page, turn: int) -> Iterator[tuple[str, Locator, str]]:
-    def tab(name: str) -> Locator:
+    def view(name: str) -> Locator:
         return page.get_by_role("tab", name=name)
 
     yield "To Visual and non-visual", link(page, "Visual and"), ".sides, .empty"
-    if tab("Weights").count():
-        yield "The topics' weights", tab("Weights"), "table"
-        yield "Words of an item", tab("Words of an item"), ".sided, .empty"
+    if view("Weights").count():
+        yield "The topics' weights", view("Weights"), "table"
+        yield "Words of an item", view("Words of an item"), ".sided, .empty"
     if page.locator(".sided").count():
         yield "Another item's words", page.locator(".grid > [role=button]").nth(turn + 1), ".sided"
         yield "Choose a word", page.locator(".sided .side:not(.chosen)").first, ".sided"
     yield "To Find", link(page, "Find"), ".card .badge.clickable"
     yield "Find by a label", page.locator(".card .badge.clickable").nth(turn), ".grid, .empty"
-    yield "Examples to choose from", tab("More like this"), ".grid"
+    yield "Examples to choose from", view("More like this"), ".grid"
     yield "More like this", page.locator(".grid > [role=button]").nth(turn), ".example"
     yield "To Predict", link(page, "Predict"), ".empty"
     yield "To Team", link(page, "Team"), ".empty, .dispute, [data-testid=stForm]"
-    yield "Agreement", tab("Agreement"), ".empty, table"
+    yield "Agreement", view("Agreement"), ".empty, table"
     yield "To Experiments", link(page, "Experiments"), ".grid > .card"
     yield "To Export", link(page, "Export"), ".st-key-export-predictions"
 
@@ -121,9 +122,11 @@ def measure(page: Page) -> dict[str, list[float]]:
     seconds = defaultdict(list)
     for turn in range(ROUNDS):
         for name, target, selector in _steps(page, turn):
+            if name.startswith("To ") and page.get_by_role("tab").count():
+                tab(page, page.get_by_role("tab").first.inner_text())  # A page remembers its tab.
             seconds[name].append(timed_click(page, target, selector))
             settle(page)
-            page.wait_for_timeout(250)
+            page.wait_for_timeout(150)
     return seconds
 
 
@@ -142,7 +145,7 @@ def main(workspace: str, *collections: str) -> None:
             sign_in(page, url, "Benchmark")
             page.goto(f"{url}?{urlencode({'collection': collection})}")
             settle(page)
-            page.wait_for_timeout(4000)  # The workers are still starting.
+            page.wait_for_timeout(2500)  # The workers are still starting.
             print(f"\n| {collection} | First, s | Median of the rest, s |\n|---|---|---|")
             for name, (first, *rest) in measure(page).items():
                 print(f"| {name} | {first:.2f} | {statistics.median(rest):.2f} |")

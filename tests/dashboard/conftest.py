@@ -3,7 +3,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
-from tests.dashboard.driving import CHROMIUM, SCREEN, chromium, open_tab, serving
+from tests.dashboard.driving import CHROMIUM, SCREEN, chromium, open_tab, serving, without_charts
 
 expect.set_options(timeout=60_000)
 
@@ -31,7 +31,7 @@ def home(browser, first_start):
     """The app answers at once and shows progress. Later the same page shows the trained sample."""
     folder, address = first_start
     if not (folder / "ready").exists():
-        page = open_tab(browser)
+        page = without_charts(open_tab(browser))
         page.goto(f"{address}topics")
         expect(page.locator(".job").first).to_contain_text("Preparing the sample social-events")
         page.locator(".job").first.wait_for(state="detached", timeout=900_000)
@@ -84,3 +84,9 @@ def page(profile, request):
     faults += tab.get_by_test_id("stException").all_inner_texts()
     tab.close()
     assert faults == []
+
+
+@pytest.fixture
+def no_charts(page):
+    """For tests that look at none."""
+    without_charts(page)

@@ -48,6 +48,13 @@ def open_tab(browser, scheme="light", **options):
     return browser.new_page(viewport=SCREEN, color_scheme=scheme, **options)
 
 
+def without_charts(page):
+    """Never deliver Plotly, which every new tab loads out of sight, at a cost of seconds."""
+    held = {"patterns": [{"urlPattern": "*/PlotlyChart.*"}]}
+    page.context.new_cdp_session(page).send("Fetch.enable", held)
+    return page
+
+
 def link(page, name):
     return page.get_by_test_id("stSidebarNav").get_by_role("link", name=name)
 
@@ -63,8 +70,8 @@ def answered(page):
 
 def settle(page):
     """Wait until the script has run and its blocks are drawn."""
-    page.wait_for_selector("[data-test-script-state=notRunning]")
-    page.wait_for_selector("[data-testid=stMain] .root > *:not(.hidden)")
+    page.locator("[data-test-script-state=notRunning]").wait_for()
+    page.locator("[data-testid=stMain] .root > :visible").first.wait_for()
 
 
 def wait_until(locator, condition):

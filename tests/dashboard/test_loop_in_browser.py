@@ -11,7 +11,7 @@ from semilatent.storage.run import Run
 from semilatent.workflows.correcting import evidence, queue
 from semilatent.workflows.reviewing import decisions, topic_reviews
 from semilatent.workflows.topic_queue import intruder_check, topic_queue
-from tests.dashboard.driving import go, open_tab, press, serving, sign, tab
+from tests.dashboard.driving import go, open_tab, press, serving, sign, tab, without_charts
 
 TRUTH = json.loads((Path(__file__).parents[2] / "sample_data/truth/social-events.json").read_text())
 CLIPS, CONCEPT = TRUTH["clips"], "lanterns"
@@ -68,13 +68,13 @@ def skip_to(page, clip):
 
 
 def test_two_reviewers_close_the_loop_and_it_outlasts_the_server(
-    browser, page, copy_videos, tmp_path
+    browser, page, copy_videos, tmp_path, no_charts
 ):
     run = Run(copy_videos(tmp_path / "videos") / "runs/run-002")
     collection, suspects = run.collection, queue(run, "classes", 5).entries
     wrong = next(entry.id for entry in suspects if CLIPS[entry.id]["wrong"])
     assert CONCEPT not in collection.labels().attribute_names
-    ann, bob = page, open_tab(browser, "dark")
+    ann, bob = page, without_charts(open_tab(browser, "dark"))
     with serving(tmp_path) as address:
         sign(ann, f"{address}review", "Ann")
         find_and_name(ann)
@@ -174,7 +174,7 @@ def test_reviews_show_on_other_pages_and_are_undone(page, url, run):
     assert list(topic_reviews(run.collection, run)) == [first.id]
 
 
-def test_the_intruder_check_gives_a_rate(page, url, run):
+def test_the_intruder_check_gives_a_rate(page, url, run, no_charts):
     topic = topic_queue(run)[4].topic
     check = intruder_check(run, topic.id)
     sign(page, f"{url}review?collection=loop&topic={topic.id}", "Di")
@@ -191,7 +191,7 @@ def test_the_intruder_check_gives_a_rate(page, url, run):
     expect(page.locator(".card .heading")).to_have_text(topic.name)
 
 
-def test_each_queue_seeks_to_its_evidence_and_saves(page, url, run):
+def test_each_queue_seeks_to_its_evidence_and_saves(page, url, run, no_charts):
     sign(page, f"{url}correct?collection=loop", "Ed")
     for view, name in (("Wrong or missing attributes", "attributes"), ("Label next", "unlabelled")):
         entry = queue(run, name).entries[0]
@@ -209,7 +209,7 @@ def test_each_queue_seeks_to_its_evidence_and_saves(page, url, run):
     expect(page.get_by_text(f"{entry.id} · split")).to_be_visible()
 
 
-def test_an_interesting_surprise_does_not_come_back(page, url, run):
+def test_an_interesting_surprise_does_not_come_back(page, url, run, no_charts):
     sign(page, f"{url}correct?collection=loop", "Flo")
     go(page, "Surprises")
     clip = shown_ids(page, ".surprise")[0]
@@ -219,7 +219,7 @@ def test_an_interesting_surprise_does_not_come_back(page, url, run):
     expect(page.locator(".surprise")).to_contain_text(clip)
 
 
-def test_the_ontology_is_edited_and_a_subset_goes_out_and_in(page, url, run, tmp_path):
+def test_the_ontology_is_edited_and_a_subset_goes_out_and_in(page, url, run, tmp_path, no_charts):
     run.collection.save_subset("Heard", ["music", "bells"])
     sign(page, f"{url}ontology?collection=loop", "Gus")
     write(page, "n", "Music")

@@ -7,7 +7,9 @@ from semilatent_samples import SAMPLES
 from tests.dashboard.driving import press, sign
 
 
-def test_a_class_is_described_shown_accepted_and_undone(page, url, workspace, copy_videos):
+def test_a_class_is_described_shown_accepted_and_undone(
+    page, url, workspace, copy_videos, no_charts
+):
     copy = copy_videos(workspace / "new")
     collection, name = Collection(copy), "*Night* <b>out</b>"
     labels, tiles = collection.labels(), page.locator(".match")

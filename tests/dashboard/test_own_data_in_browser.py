@@ -52,7 +52,7 @@ def give_path(page, path):
     page.keyboard.press("Enter")
 
 
-def test_import_by_path_then_train_and_explore(page, url, workspace, source):
+def test_import_by_path_then_train_and_explore(page, url, workspace, source, no_charts):
     page.goto(url)
     give_path(page, source / "nowhere")
     expect(page.get_by_test_id("stAlert")).to_contain_text("does not exist")
@@ -95,7 +95,7 @@ def test_import_by_path_then_train_and_explore(page, url, workspace, source):
     assert Run(workspace / "clips/runs/run-001").summary.attributes == ["music", "outdoor"]
 
 
-def test_cancel_and_then_import_by_upload(page, url, workspace, source):
+def test_cancel_and_then_import_by_upload(page, url, workspace, source, no_charts):
     page.goto(f"{url}?view=Import")
     give_path(page, VIDEOS)
     page.get_by_role("button", name="Start import").click()
@@ -136,7 +136,7 @@ def test_names_stay_text_and_damage_hides_nothing(page, url, workspace, tmp_path
     expect(page.locator(".topic .bar").first).to_be_visible()
 
 
-def test_a_matlab_files_blocks_are_asked_for(page, url, workspace, tmp_path):
+def test_a_matlab_files_blocks_are_asked_for(page, url, workspace, tmp_path, no_charts):
     savemat(tmp_path / "usaa.mat", usaa())
     page.goto(f"{url}?view=Import")
     give_path(page, tmp_path / "usaa.mat")
@@ -151,7 +151,7 @@ def test_a_matlab_files_blocks_are_asked_for(page, url, workspace, tmp_path):
     assert {name: one.n_words for name, one in modalities.items()} == {"sift": 6, "mfcc": 4}
 
 
-def test_moved_media_is_pointed_to_again(page, url, workspace, tmp_path):
+def test_moved_media_is_pointed_to_again(page, url, workspace, tmp_path, no_charts):
     import_source(sound_folders(tmp_path / "old"), workspace / "moved")
     (tmp_path / "old").rename(tmp_path / "new")
     page.goto(f"{url}?collection=moved")

@@ -24,7 +24,7 @@ def query(page):
     return {key: values[0] for key, values in parse_qs(urlsplit(page.url).query).items()}
 
 
-def test_items_are_filtered_and_play(page, url, runs):
+def test_items_are_filtered_and_play(page, url, runs, no_charts):
     page.goto(url)
     choose(page, "Filter", "class: parade")
     page.keyboard.press("Escape")
@@ -40,7 +40,7 @@ def test_items_are_filtered_and_play(page, url, runs):
 
 
 @pytest.mark.parametrize("page", ["dark"], indirect=True)
-def test_a_topic_is_drawn_on_a_video_that_seeks_and_plays(page, url, runs):
+def test_a_topic_is_drawn_on_a_video_that_seeks_and_plays(page, url, runs, no_charts):
     topic = next(t for t in runs[1].topics if t.kind == "attribute" and "sift" in t.modalities)
     page.goto(f"{url}topics")
     page.get_by_placeholder("Search by name").fill(topic.name)
@@ -67,7 +67,7 @@ def test_a_topic_is_drawn_on_a_video_that_seeks_and_plays(page, url, runs):
     expect(page.locator(".topic").first).to_be_visible()
 
 
-def test_a_sound_word_plays(page, url, runs):
+def test_a_sound_word_plays(page, url, runs, no_charts):
     topic = next(topic for topic in runs[1].topics if "mfcc" in topic.modalities)
     page.goto(f"{url}topics?topic={topic.id}")
     page.locator(".strip.clickable").first.click()
@@ -125,7 +125,7 @@ def test_a_clicked_cell_shows_its_two_topics(page, url, runs):
     wait_until(page.locator(".pair canvas"), INK)
 
 
-def test_surprises_have_reasons_and_play(page, url, runs):
+def test_surprises_have_reasons_and_play(page, url, runs, no_charts):
     surprises, wrong = ranked_surprises(runs[1])
     page.goto(f"{url}surprises")
     first = page.locator(".surprise").first
@@ -138,7 +138,7 @@ def test_surprises_have_reasons_and_play(page, url, runs):
     expect(first).to_contain_text(wrong["id"].iat[0])
 
 
-def test_text_words_are_shown_and_marked(page, url):
+def test_text_words_are_shown_and_marked(page, url, no_charts):
     page.goto(f"{url}?collection=social-events")
     page.locator(".collection", has_text="emoji").click()
     expect(page.get_by_text("925 items", exact=True)).to_be_visible()

@@ -49,7 +49,7 @@ def button(page, name):
     return page.get_by_role("button", name=name)
 
 
-def test_find_and_go_on_from_an_item(page, url, videos):
+def test_find_and_go_on_from_an_item(page, url, videos, no_charts):
     page.goto(f"{url}find")
     page.locator(".badge", has_text="music").click()
     expect(page.get_by_role("textbox")).to_have_value("has music")
@@ -69,7 +69,7 @@ def test_find_and_go_on_from_an_item(page, url, videos):
 
 
 @pytest.mark.parametrize("page", ["dark"], indirect=True)
-def test_a_new_video_plays_with_its_topics(page, url, videos):
+def test_a_new_video_plays_with_its_topics(page, url, videos, no_charts):
     file = SAMPLES["social-events"] / "clips/002.mp4"
     found = inspect(predict(videos, file))
     page.goto(f"{url}predict")
@@ -87,7 +87,7 @@ def test_a_new_video_plays_with_its_topics(page, url, videos):
     wait_until(video, "video => Math.abs(video.currentTime - 0.75 * video.duration) < 0.06")
 
 
-def test_the_emoji_have_two_sides(page, url, emoji):
+def test_the_emoji_have_two_sides(page, url, emoji, no_charts):
     page.goto(f"{url}sides?collection=emoji")
     name = emoji.summary.classes[0]
     expect(page.locator(".topic.non-visual").first).to_be_visible()
@@ -114,7 +114,7 @@ def test_the_emoji_have_two_sides(page, url, emoji):
     expect(page.get_by_role("tab", name="Weights")).to_be_visible()
 
 
-def test_a_picture_gets_words_and_words_get_pictures(page, url, emoji):
+def test_a_picture_gets_words_and_words_get_pictures(page, url, emoji, no_charts):
     file = SAMPLES["emoji"] / "images/swan.png"
     words = inspect(predict(emoji, file)).words
     page.goto(f"{url}predict?collection=emoji")
@@ -143,7 +143,7 @@ def test_the_other_pages_serve_a_dac_mmst_run(page, url, emoji):
     expect(page.locator(".player")).to_be_visible()
 
 
-def test_tables_and_the_report_download(page, url, videos):
+def test_tables_and_the_report_download(page, url, videos, no_charts):
     page.goto(f"{url}export")
     readers = {"CSV": pd.read_csv, "Excel": pd.read_excel, "Parquet": pd.read_parquet}
     for (form, read), what in zip(
@@ -162,7 +162,7 @@ def test_tables_and_the_report_download(page, url, videos):
     assert "Non-visual 1" in download.value.path().read_text(encoding="utf-8")
 
 
-def test_the_tour_visits_its_pages(page, url):
+def test_the_tour_visits_its_pages(page, url, no_charts):
     page.goto(url)
     button(page, "Take the tour").click()
     sights = [".topic", "tbody tr", "tr:has-text('Rediscovered')", ".surprise", ".tile", ".sides"]
@@ -176,7 +176,7 @@ def test_the_tour_visits_its_pages(page, url):
     expect(page.locator(".st-key-tour")).to_have_count(0)
 
 
-def test_a_scratch_copy_is_settled_in_and_reset(page, url, workspace):
+def test_a_scratch_copy_is_settled_in_and_reset(page, url, workspace, no_charts):
     page.goto(url)
     button(page, "Make a scratch copy").click()
     expect(button(page, "Reset scratch copy")).to_be_visible()
@@ -238,7 +238,7 @@ def test_import_options_and_dac_mmst_are_offered(page, url, workspace, tmp_path)
     assert Run(runs_in(few)[0]).summary.settings.n_topics == "auto"
 
 
-def test_differences_are_shown_before_they_are_applied(page, url, workspace, tmp_path):
+def test_differences_are_shown_before_they_are_applied(page, url, workspace, tmp_path, no_charts):
     table = pd.DataFrame({"id": list("abcdef"), "class": ["x", "y"] * 3, "text": "cake drum"})
     table[:5].to_csv(source := tmp_path / "items.csv", index=False)
     import_source(source, workspace / "notes")

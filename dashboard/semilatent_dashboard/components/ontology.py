@@ -1,6 +1,6 @@
 """Picking the attributes to train with."""
 
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
 from functools import lru_cache
 
 import pandas as pd
@@ -10,6 +10,7 @@ from semilatent.workflows.browsing import Catalogue
 from semilatent.workflows.ontology import pick_attributes, support_table
 from semilatent.workflows.previews import stored_attribute_table
 from semilatent_dashboard.components import frame
+from semilatent_dashboard.components.background import background
 from semilatent_dashboard.components.blocks import bar, draw, text
 from semilatent_dashboard.components.labels import support_bar
 
@@ -24,12 +25,11 @@ _HEAD = [
 _WAITING = text("Measuring…", "note")
 _PAGE = 100
 _PATIENCE, _POLL = 0.1, 0.5  # Seconds
-_measurer = ThreadPoolExecutor(1)
 
 
 @lru_cache(8)
 def _measuring(catalogue: Catalogue, target: str) -> Future[pd.DataFrame]:
-    return _measurer.submit(stored_attribute_table, catalogue.collection, target)
+    return background.submit(stored_attribute_table, catalogue.collection, target)
 
 
 @st.fragment(run_every=_POLL)

@@ -73,9 +73,20 @@ def stored_attribute_table(collection: Collection, target: str = "class") -> pd.
     return table
 
 
+def load_tables(run: Run) -> None:
+    """Bring into memory what the queues and New classes rank by, making what is not stored."""
+    for load in (coherences, embedding, own_items):
+        with suppress(SemilatentError):  # The page that needs it says why.
+            load(run)
+
+
+def is_warm(run: Run) -> bool:
+    return (run_cache(run) / _WARM).exists()
+
+
 def queue_previews(jobs: Jobs, run: Run) -> None:
     """Have a run's media made in spare time, unless that has been done."""
-    if not (run_cache(run) / _WARM).exists():
+    if not is_warm(run):
         within = run.path.relative_to(run.collection.path).as_posix()
         jobs.submit("previews", "Making previews", run.collection.name, SPARE, run=within)
 
@@ -83,9 +94,7 @@ def queue_previews(jobs: Jobs, run: Run) -> None:
 def warm(run: Run, progress: Progress = silent) -> None:
     """Make what pages would wait for: tables, every topic's words, and the foremost previews."""
     collection = run.collection
-    tasks: list[Callable[[], object]] = [
-        partial(make, run) for make in (coherences, embedding, own_items)
-    ]
+    tasks: list[Callable[[], object]] = [partial(load_tables, run)]
     if not run.summary.started_from:  # It cannot pause, and the next decision would outdate it.
         tasks.append(partial(stored_attribute_table, collection))
     tasks += [

@@ -93,9 +93,11 @@ function changedFields(root) {
   return entries.length ? { fields: Object.fromEntries(entries.filter(([, value]) => value !== undefined)) } : {};
 }
 
-function listenForKeys(root) {
+// The reference is weak, or the window would keep every page that was ever drawn.
+function listenForKeys(reference) {
   const press = (event) => {
-    if (!root.isConnected) return removeEventListener("keydown", press, true);
+    const root = reference.deref();
+    if (!root?.isConnected) return removeEventListener("keydown", press, true);
     const [focus] = event.composedPath();
     const isTaken = focus.matches?.("input, select, textarea") || (focus.role === "tab" && event.key.startsWith("Arrow"));
     if (isTaken || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;

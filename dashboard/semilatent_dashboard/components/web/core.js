@@ -65,7 +65,7 @@ function update(parent, blocks, send) {
 export default function ({ data, parentElement, setTriggerValue }) {
   const root = parentElement.querySelector(".root");
   root.report = setTriggerValue;
-  root.keys ??= listenForKeys(root);
+  root.keys ??= listenForKeys(new WeakRef(root));
   const focused = root.getRootNode().activeElement;
   update(root, data, (action) => {
     root.report("action", { ...action, ...changedFields(root) });
