@@ -20,6 +20,7 @@ from semilatent.storage.collection import Collection
 from semilatent.storage.run import Run, runs_in
 from semilatent.workflows.previews import warm
 from tests.dashboard.driving import (
+    answered,
     cell_position,
     chromium,
     link,
@@ -55,7 +56,6 @@ def _steps(page: Page, turn: int) -> Iterator[tuple[str, Locator | list[float], 
         page.get_by_role("tab", name="Compare runs"),
         "[data-testid=stMain] .hm image",
     )
-    yield "Back to the attributes", page.get_by_role("tab", name="Train"), ".checklist, .empty"
     yield "To Classes and attributes", link(page, "Classes and"), "[aria-label^='Add a new']"
     yield "To Topics", link(page, "Topics"), ".topic"
     yield "Open a topic", page.locator(".topic .name").nth(turn), ".split"
@@ -101,6 +101,9 @@ def _steps_of_use(page: Page, turn: int) -> Iterator[tuple[str, Locator, str]]:
         yield "Choose a word", page.locator(".sided .side:not(.chosen)").first, ".sided"
     yield "To Find", link(page, "Find"), ".card .badge.clickable"
     yield "Find by a label", page.locator(".card .badge.clickable").nth(turn), ".grid, .empty"
+    with answered(page):
+        page.get_by_role("textbox").clear()
+        page.keyboard.press("Enter")
     yield "Examples to choose from", view("More like this"), ".grid"
     yield "More like this", page.locator(".grid > [role=button]").nth(turn), ".example"
     yield "To Predict", link(page, "Predict"), ".empty"
