@@ -5,9 +5,11 @@ import socket
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 from benchmarks.loopback import loopback_cluster
 from semilatent import Collection, SemilatentError, cluster, import_source, on_cluster, train
+from semilatent.cli import app
 from tests.media.makers import write_clock
 from tests.storage.helpers import sound_folders
 
@@ -76,3 +78,12 @@ def test_an_address_without_a_scheduler_is_a_clear_error(monkeypatch):
         address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
         with pytest.raises(SemilatentError, match="No dask scheduler"), on_cluster(address):
             pass
+
+
+def test_the_commands_take_a_scheduler(workers, tmp_path):
+    sound_folders(tmp_path / "source")
+    for arguments in (["import", tmp_path / "source"], ["train"]):
+        before, address = tasks_done(workers[0]), workers[0].scheduler.address
+        line = [*map(str, arguments), str(tmp_path / "made"), "--scheduler", address]
+        assert CliRunner().invoke(app, line).exit_code == 0
+        assert tasks_done(workers[0]) > before

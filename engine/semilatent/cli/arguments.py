@@ -22,6 +22,9 @@ SourcePath = Annotated[Path, Argument(metavar="SOURCE", help="A folder, table, z
 Modalities = Annotated[
     str | None, Option(metavar="NAME,...", help="By default, all that there are.")
 ]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Work on the dask cluster of this scheduler.")
+]
 
 
 def names_in(listed: str | None) -> list[str] | None:

@@ -10,6 +10,7 @@ from semilatent.cli.arguments import (
     CollectionPath,
     Modalities,
     RunPath,
+    Scheduler,
     SourcePath,
     app,
     names_in,
@@ -78,10 +79,12 @@ def import_(
     dry_run: Annotated[
         bool, Option("--dry-run", help="List the new items and changed labels, and stop.")
     ] = False,
+    scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
     """Make a collection from a source, or add what is new to one."""
     from semilatent.cli.differences import print_differences
+    from semilatent.cluster import on_cluster
     from semilatent.workflows.importing import Differences, import_source, label_differences
 
     if dry_run:
@@ -94,7 +97,7 @@ def import_(
         print_skipped(found.skipped)
         return print_differences(found, applied=False)
     changes: list[Differences] = []
-    with progress_bars() as progress:
+    with on_cluster(scheduler), progress_bars() as progress:
         totals = import_source(
             source,
             collection,
@@ -150,9 +153,11 @@ def train(
         str | None, Option(metavar="COLUMN", help="Hold out each of its values in turn.")
     ] = None,
     seed: int = 0,
+    scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
     """Train on a collection's train rows, and measure on its test rows."""
+    from semilatent.cluster import on_cluster
     from semilatent.storage.run import Settings
     from semilatent.workflows import training
 
@@ -160,7 +165,7 @@ def train(
     chosen = attributes if is_rule else names_in(attributes)
     count = int(topics) if topics and topics.isdecimal() else topics
     settings = Settings(model, chosen, names_in(modalities), count, target, folds, seed)
-    with progress_bars() as progress:
+    with on_cluster(scheduler), progress_bars() as progress:
         run = training.train(collection, settings, progress)
     print_run(run, as_json)
 
