@@ -20,10 +20,14 @@ import pandas as pd
 from benchmarks.common import SEEDS, collection, show
 from benchmarks.pages import timed_click
 from semilatent import M2LATM, Settings, import_source, train
-from semilatent.experiments.baselines import dap, detector_folds, prototype_distances
+from semilatent.experiments.baselines import (
+    dap,
+    prototype_distances,
+    strong_svm_ud,
+    unseen_posteriors,
+)
 from semilatent.experiments.metrics import mean_over_classes
 from semilatent.experiments.planted import plant
-from semilatent.experiments.svm import chi2_kernel, detect
 from semilatent.models.inputs import check_labels
 from semilatent.models.shots import described_scores, example_scores, few_shot_features
 from semilatent.workflows.trials import Trials
@@ -57,14 +61,13 @@ class Task:
     def svm_posteriors(self) -> np.ndarray:
         """(n_unseen, n_attributes) from SVM-UD's detectors, one for each attribute."""
         _, known = check_labels(len(self.classes), self.classes, self.attributes, None)
-        rows = np.arange(len(self.classes))
-        each = (np.vstack([self.seen[name], self.unseen[name]]) for name in self.seen)
-        kernel = np.mean([chi2_kernel(counts, rows) for counts in each], axis=0)
-        return detect(kernel, rows, self.attributes, detector_folds(known, True))[len(rows) :]
+        return unseen_posteriors(self.seen, known, self.unseen)
 
-    def svm_ud(self, prototypes: np.ndarray) -> float:
-        found = prototype_distances(self.svm_posteriors, prototypes).argmin(axis=1)
-        return mean_over_classes(found, self.truth)
+    def svm_ud(self, name: str, prototypes: np.ndarray) -> Figures:
+        published = prototype_distances(self.svm_posteriors, prototypes).argmin(axis=1)
+        yield f"{name}, SVM-UD as published", mean_over_classes(published, self.truth)
+        strong = strong_svm_ud(self.svm_posteriors, prototypes)
+        yield f"{name}, strong SVM-UD", mean_over_classes(strong, self.truth)
 
 
 def zero_shot(task: Task, model: M2LATM, rng: np.random.Generator) -> Figures:
@@ -80,6 +83,7 @@ def zero_shot(task: Task, model: M2LATM, rng: np.random.Generator) -> Figures:
     yield "one item at a time", mean_over_classes(alone, truth)
     detectors = {
         "nearest prototype": prototype_distances(chances, prototypes).argmin(axis=1),
+        "standardised": strong_svm_ud(chances, prototypes),
         "DAP": dap(chances, prototypes, task.attributes.mean(axis=0)),
     }
     for name, found in detectors.items():
@@ -108,12 +112,12 @@ def few_shot(task: Task, model: M2LATM, rng: np.random.Generator) -> Figures:
 def by_ontology(task: Task, model: M2LATM, rng: np.random.Generator) -> Figures:
     """For both models, all attributes but a random few are "don't care"."""
     places, chances = model.fitted_.places(task.unseen), model.predict_attributes(task.unseen)
-    yield "zero-shot, SVM-UD", task.svm_ud(task.prototypes)
+    yield from task.svm_ud("zero-shot", task.prototypes)
     for _ in range(N_SUBSETS):
         few = np.where(rng.permutation(task.prototypes.shape[1]) < N_FEW, task.prototypes, np.nan)
         found = described_scores(model.fitted_.space, places, chances, few).argmax(axis=1)
         yield f"{N_FEW} random attributes", mean_over_classes(found, task.truth)
-        yield f"{N_FEW} random attributes, SVM-UD", task.svm_ud(few)
+        yield from task.svm_ud(f"{N_FEW} random attributes", few)
 
 
 def accuracy() -> None:

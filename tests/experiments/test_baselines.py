@@ -9,6 +9,7 @@ from sklearn.decomposition import KernelPCA
 from sklearn.metrics import roc_auc_score
 from sklearn.metrics.pairwise import additive_chi2_kernel, cosine_similarity
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.preprocessing import scale
 from sklearn.svm import LinearSVC
 
 from semilatent.experiments import baselines, published
@@ -109,8 +110,26 @@ def test_svm_ud_finds_classes_that_it_never_saw():
     seen = PLANTED.classes < 4
     prototypes = np.array([PLANTED.attributes[PLANTED.classes == c].mean(0) > 0.5 for c in (4, 5)])
     sides = [{name: counts[rows] for name, counts in COUNTS.items()} for rows in (seen, ~seen)]
-    found = baselines.svm_ud_zero_shot(sides[0], KNOWN[seen], sides[1], prototypes.astype(float))
-    assert (found + 4 == PLANTED.classes[~seen]).mean() > 0.65
+    posteriors = baselines.unseen_posteriors(sides[0], KNOWN[seen], sides[1])
+    nearest = baselines.prototype_distances(posteriors, prototypes.astype(float)).argmin(axis=1)
+    for found in (nearest, baselines.strong_svm_ud(posteriors, prototypes.astype(float))):
+        assert (found + 4 == PLANTED.classes[~seen]).mean() > 0.65
+
+
+def test_the_strong_svm_ud_is_not_misled_by_biased_detectors_or_by_dont_care():
+    rng, truth = np.random.default_rng(0), np.arange(300) % 5
+    prototypes = (rng.random((5, 30)) < 0.5).astype(float)
+    posteriors = (
+        rng.uniform(0.1, 0.8, 30) + 0.05 * prototypes[truth] + rng.normal(0, 0.04, (300, 30))
+    )
+    found = baselines.strong_svm_ud(posteriors, prototypes)
+    assert (baselines.prototype_distances(posteriors, prototypes).argmin(1) == truth).mean() < 0.6
+    assert (found == truth).mean() > 0.9
+    assert (found == cosine_similarity(scale(posteriors), scale(prototypes)).argmax(1)).all()
+    wider = np.pad(prototypes, [(0, 0), (0, 30)], constant_values=np.nan)
+    assert (
+        baselines.strong_svm_ud(np.hstack([posteriors, rng.random((300, 30))]), wider) == found
+    ).all()
 
 
 def test_the_papers_topic_counts():

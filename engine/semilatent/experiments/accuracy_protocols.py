@@ -112,7 +112,8 @@ def _among_seen(task: Task) -> Test:
 
 
 def zero_shot(scope: Scope) -> Iterator[Cell]:
-    draw, names = scope.draw, [n.DAP, n.DAP_PRIORS, n.SVM_UD, n.ST, n.PUBLISHED, n.DEFAULT]
+    draw = scope.draw
+    names = [n.DAP, n.DAP_PRIORS, n.SVM_UD, n.STRONG_SVM_UD, n.ST, n.PUBLISHED, n.DEFAULT]
     require(scope.n_attributes, _ATTRIBUTES)
     require(len(draw.of_classes(draw.tested, draw.sources)), "test items of the seen classes")
     alone = Panel("New classes alone")

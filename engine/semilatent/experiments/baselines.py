@@ -9,7 +9,9 @@ from functools import partial
 
 import numpy as np
 from scipy.spatial.distance import cdist
+from sklearn.preprocessing import normalize
 
+from semilatent.analysis.ranking import known_mean
 from semilatent.experiments.svm import COSTS, Machines, centred, chi2_kernel, detect
 from semilatent.inference.corpus import Matrix, densify, is_present, joined
 from semilatent.models.kernel import root_shares
@@ -135,15 +137,26 @@ def dap(posteriors: np.ndarray, prototypes: np.ndarray, priors: np.ndarray | flo
     return (present @ (prototypes >= 0.5).T + absent @ (prototypes < 0.5).T).argmax(axis=1)
 
 
-def svm_ud_zero_shot(
-    seen: Mapping[str, Matrix],
-    known: Supervision,
-    unseen: Mapping[str, Matrix],
-    prototypes: np.ndarray,
+def strong_svm_ud(posteriors: np.ndarray, prototypes: np.ndarray) -> np.ndarray:
+    """Each item's nearest prototype by cosine, once each attribute is standardised on both sides.
+
+    Detectors are biased on classes that they never saw. Standardising over the items takes that
+    out, so it needs a batch with a mix of the classes.
+    """
+    return (_standardised(posteriors) @ normalize(_standardised(prototypes)).T).argmax(axis=1)
+
+
+def _standardised(table: np.ndarray) -> np.ndarray:
+    """Each column's z-scores, and 0 for NaN."""
+    offsets = table - known_mean(table)
+    return np.nan_to_num(offsets / (np.sqrt(known_mean(offsets**2)) + 1e-6))
+
+
+def unseen_posteriors(
+    seen: Mapping[str, Matrix], known: Supervision, unseen: Mapping[str, Matrix]
 ) -> np.ndarray:
-    """SVM-UD from histograms to each unseen item's row in `prototypes`."""
+    """(n_unseen, n_attributes) from SVM-UD's detectors, learned on the histograms of `seen`."""
     rows = np.arange(len(known.classes))
     together = (joined([seen[name].T, unseen[name].T])[0].T for name in seen)
     kernel = np.mean([chi2_kernel(counts, rows) for counts in together], axis=0)
-    posteriors = detect(kernel, rows, known.attribute_targets, detector_folds(known, True))
-    return prototype_distances(posteriors[len(rows) :], prototypes).argmin(axis=1)
+    return detect(kernel, rows, known.attribute_targets, detector_folds(known, True))[len(rows) :]

@@ -6,6 +6,7 @@ import numpy as np
 
 from semilatent.analysis.ranking import known_mean
 from semilatent.experiments import baselines, published
+from semilatent.experiments.metrics import mean_over_classes
 from semilatent.experiments.names import (
     ALONE,
     DAP,
@@ -17,6 +18,7 @@ from semilatent.experiments.names import (
     SCA_METHOD,
     ST,
     STRONG,
+    STRONG_SVM_UD,
     SVM_UD,
     UD_TOPICS,
 )
@@ -109,10 +111,6 @@ def _multi_task(repeat: Repeat, task: Task, method: str) -> float:
     return float((found == repeat.data.known.classes[tested]).mean())
 
 
-def _mean_over_classes(found: np.ndarray, truth: np.ndarray) -> float:
-    return float(np.mean([(found[truth == one] == one).mean() for one in np.unique(truth)]))
-
-
 @remembered
 def n_shot(repeat: Repeat, task: Task, method: str, shots: int) -> float:
     """The mean accuracy over the target classes, each learned from that many examples."""
@@ -124,7 +122,7 @@ def n_shot(repeat: Repeat, task: Task, method: str, shots: int) -> float:
             found = repeat.default(task).few_shot(X, shown, classes[examples])
         else:
             found = _classify(repeat, task, method, examples)[judged]
-        each.append(_mean_over_classes(np.asarray(found), classes[judged]))
+        each.append(mean_over_classes(np.asarray(found), classes[judged]))
     return float(np.mean(each))
 
 
@@ -164,6 +162,8 @@ def _describe(
         return classes[baselines.dap(named, prototypes, usual if method == DAP_PRIORS else 0.5)]
     if method == SVM_UD:
         return classes[baselines.prototype_distances(named, prototypes).argmin(axis=1)]
+    if method == STRONG_SVM_UD:
+        return classes[baselines.strong_svm_ud(named, prototypes)]
     whole = profiles(repeat, task, method)[rows]
     return classes[published.semi_latent_zero_shot(named, whole, prototypes)]
 
@@ -173,7 +173,7 @@ def zero_shot(repeat: Repeat, task: Task, method: str) -> float:
     """The mean accuracy over the target classes."""
     draw = repeat.draw
     found = _describe(repeat, task, method, draw.novel, draw.targets)
-    return _mean_over_classes(found, draw.known.classes[draw.novel])
+    return mean_over_classes(found, draw.known.classes[draw.novel])
 
 
 def zero_shot_among_seen(repeat: Repeat, task: Task, method: str) -> float:
@@ -182,5 +182,5 @@ def zero_shot_among_seen(repeat: Repeat, task: Task, method: str) -> float:
     rows = np.concatenate([draw.novel, draw.of_classes(draw.tested, draw.sources)])
     found = _describe(repeat, task, method, rows, np.concatenate([draw.targets, draw.sources]))
     truth, sides = draw.known.classes[rows], (slice(len(draw.novel)), slice(len(draw.novel), None))
-    new, old = (_mean_over_classes(found[side], truth[side]) for side in sides)
+    new, old = (mean_over_classes(found[side], truth[side]) for side in sides)
     return 2 * new * old / (new + old or 1)

@@ -2,6 +2,7 @@
 
 DIRECT, STRONG = "Direct", "Direct, strong"
 SVM_UD, DAP, DAP_PRIORS, ST = "SVM-UD", "DAP", "DAP with priors", "ST"
+STRONG_SVM_UD = "SVM-UD, strong"
 SCA_METHOD, LATM = "SCA", "LATM"
 PUBLISHED, DEFAULT = "M2LATM, as published", "M2LATM, our default"
 INDEPENDENT, UD_TOPICS = "Learned independently", "M2LATM, topics for detectors"
@@ -17,6 +18,7 @@ MEANINGS = {
     DIRECT: "No attributes or topics: nearest neighbours up to ten items a class, then a χ² SVM",
     STRONG: "No attributes or topics: the best of kernel ridge, an SVM and class prototypes",
     SVM_UD: "Your attributes alone, as SVM detectors find them",
+    STRONG_SVM_UD: "SVM-UD with each detector's scores standardised over the items to judge",
     DAP: "The class whose attributes are likeliest under the detectors",
     DAP_PRIORS: "DAP, in which a rare attribute counts for more",
     ST: "Learns the new classes from items that the attributes' topics make up",

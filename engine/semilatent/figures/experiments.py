@@ -16,6 +16,7 @@ _LOOKS = {  # Methods that appear together differ in sign as well as in colour.
     n.DAP: (_GREY, "circle-open"),
     n.DAP_PRIORS: (_GREY, "circle"),
     n.SVM_UD: (_AMBER, "square"),
+    n.STRONG_SVM_UD: (_ORANGE, "star-square"),
     n.ST: (_PINK, "triangle-up"),
     n.SCA_METHOD: (_PINK, "triangle-up"),
     n.LATM: (_AMBER, "triangle-down"),
