@@ -9,12 +9,14 @@ from typing import Any
 _HOMES = {
     "Collection": "storage.collection",
     "DACmmst": "models.dac_mmst",
+    "ExperimentSettings": "storage.experiment",
     "M2LATM": "models.m2latm",
     "NewClass": "workflows.new_classes",
     "Reviewer": "workflows.reviewing",
     "Run": "storage.run",
     "SemilatentError": "errors",
     "Settings": "storage.run",
+    "experiment": "workflows.experimenting",
     "export": "workflows.exporting",
     "export_labels": "workflows.exporting",
     "import_source": "workflows.importing",
@@ -25,6 +27,7 @@ _HOMES = {
     "retrain": "workflows.retraining",
     "train": "workflows.training",
     "write_report": "workflows.reporting",
+    "write_results": "workflows.experiment_files",
 }
 
 __all__ = list(_HOMES)

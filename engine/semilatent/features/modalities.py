@@ -9,17 +9,16 @@ if TYPE_CHECKING:
 
 Sense = Literal["seen", "moving", "heard", "text", "other"]
 
-CLASSIC_MODALITIES = ("sift", "stip", "mfcc", "colour")
-MEDIA_MODALITIES = (*CLASSIC_MODALITIES, "dino")
-
 _SENSES: dict[str, Sense] = {
     "sift": "seen",
-    "colour": "seen",
-    "dino": "seen",
     "stip": "moving",
     "mfcc": "heard",
+    "colour": "seen",
+    "dino": "seen",
     "text": "text",
 }
+MEDIA_MODALITIES = tuple(name for name in _SENSES if name != "text")
+CLASSIC_MODALITIES = tuple(name for name in MEDIA_MODALITIES if name != "dino")
 
 
 def sense_of(name: str) -> Sense:
