@@ -7,8 +7,9 @@ from PIL import Image
 from sklearn.svm import SVC
 
 from semilatent.errors import UnreadableMediaError
+from semilatent.features.budget import MAX_WORDS, estimate
 from semilatent.features.codebook import Codebook
-from semilatent.features.extract import MAX_WORDS, estimate, extract
+from semilatent.features.extract import extract
 from semilatent.features.modalities import CLASSIC_MODALITIES, applies, sense_of
 from semilatent.media.probe import probe
 from semilatent.media.video import VideoReader

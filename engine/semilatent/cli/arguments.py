@@ -25,6 +25,16 @@ Modalities = Annotated[
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Work on the dask cluster of this scheduler.")
 ]
+Attributes = Annotated[
+    str | None, Option(metavar="all|none|NAME,...", help="By default, those with enough examples.")
+]
+Target = Annotated[str, Option(metavar="COLUMN", help="The column to predict.")]
+
+
+def attributes_in(listed: str | None) -> list[str] | str | None:
+    """The rule "all" or "none" as it is, and anything else as names."""
+    is_rule = listed is not None and listed.strip().casefold() in ("all", "none")
+    return listed if is_rule else names_in(listed)
 
 
 def names_in(listed: str | None) -> list[str] | None:

@@ -6,7 +6,16 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from semilatent.cli.arguments import AsJson, CollectionPath, Modalities, app, names_in
+from semilatent.cli.arguments import (
+    AsJson,
+    Attributes,
+    CollectionPath,
+    Modalities,
+    Target,
+    app,
+    attributes_in,
+    names_in,
+)
 from semilatent.cli.output import plain, print_json, print_table, progress_bars
 from semilatent.errors import SemilatentError
 
@@ -29,12 +38,9 @@ def experiment(
     collection: CollectionPath,
     repeats: Annotated[int, Option(help="Each draws its own items, classes and attributes.")] = 5,
     modalities: Modalities = None,
-    attributes: Annotated[
-        str | None,
-        Option(metavar="all|none|NAME,...", help="By default, those with enough examples."),
-    ] = None,
+    attributes: Attributes = None,
     sizes: Annotated[str | None, Option(metavar="N,...", help=_SIZES)] = None,
-    target: Annotated[str, Option(metavar="COLUMN", help="The column to predict.")] = "class",
+    target: Target = "class",
     seed: int = 0,
     output: Annotated[
         list[Path] | None, Option(metavar="FILE", help="Write a .csv, .tex or .html. Repeatable.")
@@ -49,10 +55,8 @@ def experiment(
     from semilatent.workflows.experimenting import prepare, run_experiments
 
     files = [checked_file(file) for file in output or []]
-    is_rule = attributes is not None and attributes.strip().casefold() in ("all", "none")
-    chosen = attributes if is_rule else names_in(attributes)
     settings = ExperimentSettings(
-        repeats, names_in(modalities), chosen, _sizes(sizes), target, seed
+        repeats, names_in(modalities), attributes_in(attributes), _sizes(sizes), target, seed
     )
     data, names = prepare(collection, settings), names_in(name) or [name]
     skipped = {}

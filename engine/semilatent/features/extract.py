@@ -12,22 +12,31 @@ import numpy as np
 
 from semilatent.errors import UnreadableMediaError
 from semilatent.features import colour, dino, mfcc, sift, stip
+from semilatent.features.budget import (
+    MAX_WORDS,
+    SOUND_WINDOW,
+    SOUND_WINDOWS,
+    VIDEO_WINDOW,
+    VIDEO_WINDOWS,
+    WORDS_PER_IMAGE,
+    Span,
+    Window,
+    clipped,
+    estimate,
+    windows_of,
+    word_limit,
+)
 from semilatent.features.descriptors import Descriptors, joined
-from semilatent.features.modalities import MEDIA_MODALITIES, applies
+from semilatent.features.modalities import applicable
 from semilatent.media.images import fit_within, read_image, thumbnail
 from semilatent.media.probe import MediaInfo, probed
 from semilatent.media.sound import SoundReader
 from semilatent.media.video import VideoReader
 from semilatent.parallel import serial_blas
 
-__all__ = ["Descriptors", "Extraction", "Span", "decode", "described", "estimate", "extract"]
+__all__ = ["Extraction", "Span", "decode", "described", "estimate", "extract"]
 
 cv2.setNumThreads(0)  # Files are spread over the cores, so each one's filters stay serial.
-
-Span = tuple[float | None, float | None]
-Window = tuple[float, float]
-
-MAX_WORDS = 12_000  # Per item and modality.
 
 _PICTURE_SIDE = 320
 _POSTER_SIDE = 256
@@ -35,10 +44,6 @@ _STILLS: dict[str, Callable[[np.ndarray, int, int], Descriptors]] = {
     "sift": sift.describe,
     "colour": colour.describe,
 }
-_WORDS_PER_IMAGE = {"sift": 3000, "colour": 1200}
-_WORDS_PER_SECOND = {"sift": 400, "colour": 200, "stip": 560, "mfcc": 260}
-_VIDEO_WINDOWS, _VIDEO_WINDOW = 24, 1.5  # A longer item is sampled in this many, of these seconds.
-_SOUND_WINDOWS, _SOUND_WINDOW = 30, 4.0
 
 
 @dataclass
@@ -92,14 +97,14 @@ def decode(
     """`extract`, but for what `described` adds. `threads` decode a video, with the same result."""
     with ExitStack() as stack:
         info, video = stack.enter_context(probed(path, known, threads))
-        wanted = _wanted(modalities, info)
+        wanted = applicable(modalities, info)
         if info.kind == "image":
             yield from [_extract_image(path, info, wanted)] * len(spans)
             return
         listens = "mfcc" in wanted or video is None
         sound = stack.enter_context(SoundReader(path, mfcc.RATE)) if listens else None
         for span in spans:
-            start, end = _clipped(span, info)
+            start, end = clipped(span, info)
             if end <= start:
                 yield UnreadableMediaError(
                     f"The span from {start:g} s holds nothing of a file {info.duration:.4g} s long."
@@ -108,59 +113,11 @@ def decode(
                 yield _extract_span(info, video, sound, (start, end), wanted)
 
 
-def estimate(info: MediaInfo, span: Span, modalities: Collection[str]) -> tuple[float, int]:
-    """Roughly the CPU seconds that an item takes to extract and quantise, and its words."""
-    wanted = _wanted(modalities, info)
-    seconds, n_words = _classic_estimate(info, span, [name for name in wanted if name != "dino"])
-    if "dino" not in wanted:
-        return seconds, n_words
-    start, end = _clipped(span, info)
-    n_frames = 1 if info.kind == "image" else dino.frame_count(end - start)
-    return seconds + dino.SECONDS_PER_FRAME * n_frames, n_words + dino.WORDS_PER_FRAME * n_frames
-
-
-def _classic_estimate(info: MediaInfo, span: Span, wanted: list[str]) -> tuple[float, int]:
-    megapixels = info.width * info.height / 1e6
-    if info.kind == "image":
-        n_words = sum(_WORDS_PER_IMAGE[name] for name in wanted)
-        return 0.002 + 0.006 * megapixels + 3e-6 * n_words, n_words
-    start, end = _clipped(span, info)
-    length = max(0.0, end - start)
-    n_words = sum(_budget(name, length) for name in wanted)
-    watched = min(length, _VIDEO_WINDOWS * (_VIDEO_WINDOW + 1)) if info.kind == "video" else 0
-    heard = min(length, _SOUND_WINDOWS * _SOUND_WINDOW) if info.has_sound else 0
-    return 0.005 + watched * (0.008 + 0.09 * megapixels) + 0.002 * heard + 3e-6 * n_words, n_words
-
-
-def _wanted(modalities: Collection[str], info: MediaInfo) -> list[str]:
-    return [name for name in MEDIA_MODALITIES if name in modalities and applies(name, info)]
-
-
-def _clipped(span: Span, info: MediaInfo) -> Window:
-    start, end = span
-    return max(0.0, start or 0.0), min(info.duration, math.inf if end is None else end)
-
-
-def _budget(modality: str, seconds: float) -> int:
-    """The most words for an item of that length. A short video gets as many as a long glance."""
-    return min(MAX_WORDS, math.ceil(_WORDS_PER_SECOND[modality] * max(seconds, 2.0)))
-
-
-def _windows(span: Window, most: int, length: float) -> list[Window]:
-    """The whole span in pieces that fit in memory, or `most` windows spread evenly over it."""
-    start, end = span
-    if end - start <= most * length:
-        edges = np.linspace(start, end, math.ceil((end - start) / 12) + 1).tolist()
-        return list(itertools.pairwise(edges))
-    centres = start + (np.arange(most) + 0.5) * (end - start) / most
-    return [(centre - length / 2, centre + length / 2) for centre in centres.tolist()]
-
-
 def _extract_image(path: Path, info: MediaInfo, wanted: list[str]) -> Extraction:
     picture = read_image(path, _PICTURE_SIDE)
     with serial_blas():
         classic = (name for name in wanted if name in _STILLS)
-        found = {name: _STILLS[name](picture, _WORDS_PER_IMAGE[name], 0) for name in classic}
+        found = {name: _STILLS[name](picture, WORDS_PER_IMAGE[name], 0) for name in classic}
     stills = [(0.0, dino.prepared(picture))] if "dino" in wanted else []
     return _extraction(info, found, picture, stills)
 
@@ -200,26 +157,24 @@ def _at(time: float, descriptors: Descriptors) -> Descriptors:
 
 def _listen(reader: SoundReader, span: Window) -> tuple[Descriptors, np.ndarray]:
     """MFCC descriptors, and the spectrogram as a picture."""
-    windows = _windows(span, _SOUND_WINDOWS, _SOUND_WINDOW)
-    limit = _budget("mfcc", span[1] - span[0]) // len(windows)
+    windows = windows_of(span, SOUND_WINDOWS, SOUND_WINDOW)
+    limit = word_limit("mfcc", span[1] - span[0]) // len(windows)
     levels = [mfcc.log_mel(reader.between(*window)) for window in windows]
     parts = [
         _at(start, mfcc.describe(part, limit))
         for (start, _), part in zip(windows, levels, strict=True)
     ]
-    whole = np.concatenate(levels).T[::-1]
-    shades = np.clip((whole - max(whole.max() - 70, 0)) * (255 / 70), 0, 255).astype(np.uint8)
-    scaled = cv2.resize(shades, (_POSTER_SIDE, _POSTER_SIDE * 5 // 8), interpolation=cv2.INTER_AREA)
-    return joined(parts), cv2.applyColorMap(scaled, cv2.COLORMAP_MAGMA)[..., ::-1].copy()
+    whole, size = np.concatenate(levels), (_POSTER_SIDE, _POSTER_SIDE * 5 // 8)
+    return joined(parts), mfcc.picture(whole, max(whole.max(), 70), 70, size, cv2.INTER_AREA)
 
 
 def _watch(
     reader: VideoReader, span: Window, wanted: list[str]
 ) -> tuple[dict[str, Descriptors], np.ndarray, list[dino.Still]]:
     """Descriptors of shape, colour and motion, a clear frame near the middle, and any for dino."""
-    windows = _windows(span, _VIDEO_WINDOWS, _VIDEO_WINDOW)
+    windows = windows_of(span, VIDEO_WINDOWS, VIDEO_WINDOW)
     parts: dict[str, list[Descriptors]] = {n: [] for n in wanted if n not in ("mfcc", "dino")}
-    limits = {name: _budget(name, span[1] - span[0]) // len(windows) for name in parts}
+    limits = {name: word_limit(name, span[1] - span[0]) // len(windows) for name in parts}
     poster, best = np.zeros((1, 1, 3), np.uint8), -1.0
     seen: list[dino.Still] = []
     for window in windows:

@@ -7,6 +7,7 @@ each recording words of its own. Only the first family depends on loudness.
 
 from functools import cache
 
+import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
@@ -40,6 +41,15 @@ def log_mel(sound: np.ndarray) -> np.ndarray:
     spectrum = fft.rfft(sliding_window_view(padded, _WINDOW)[::_HOP] * taper)
     power = (spectrum.real**2 + spectrum.imag**2) @ _mel_filters()
     return 10 * np.log10(1 + power / np.float32(_FLOOR))
+
+
+def picture(
+    levels: np.ndarray, white: float, depth: float, size: tuple[int, int], interpolation: int
+) -> np.ndarray:
+    """A `log_mel` spectrogram in RGB at (width, height), black from `depth` dB below `white`."""
+    shades = np.clip((levels.T[::-1] - (white - depth)) * (255 / depth), 0, 255).astype(np.uint8)
+    scaled = cv2.resize(shades, size, interpolation=interpolation)
+    return cv2.cvtColor(cv2.applyColorMap(scaled, cv2.COLORMAP_MAGMA), cv2.COLOR_BGR2RGB)
 
 
 def describe(levels: np.ndarray, limit: int) -> Descriptors:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
+    from collections.abc import Collection
+
     from semilatent.media.probe import MediaInfo
 
 Sense = Literal["seen", "moving", "heard", "text", "other"]
@@ -34,3 +36,8 @@ def applies(modality: str, info: MediaInfo) -> bool:
         or (sense == "moving" and info.kind == "video")
         or (sense == "heard" and info.has_sound)
     )
+
+
+def applicable(modalities: Collection[str], info: MediaInfo) -> list[str]:
+    """Those of them that such a file can have, in the usual order."""
+    return [name for name in MEDIA_MODALITIES if name in modalities and applies(name, info)]

@@ -9,9 +9,9 @@ import numpy as np
 from scipy import sparse
 
 from semilatent.errors import SemilatentError, UnreadableMediaError
+from semilatent.features.budget import Span
 from semilatent.features.codebook import Codebook
 from semilatent.features.embeddings import EmbeddingWords
-from semilatent.features.extract import Span
 from semilatent.features.text import Vocabulary
 from semilatent.media.probe import MediaInfo, probe
 from semilatent.parallel import run_all
@@ -87,22 +87,33 @@ def encode_source(
         reasons |= _encode_media(items, media, progress)
     rows = [row for row in range(len(items)) if row not in reasons]
     kept = [items[row] for row in rows]
-    counts = {}
-    for name, n_words, origin in ((m.name, m.n_words, m.origin) for m in modalities):
-        if origin == "text":
-            vocabulary = Vocabulary.from_arrays(arrays[name])
-            for item in kept:
-                item.occurrences[name] = encode_text(vocabulary, item.text)
-        found = [item.occurrences.get(name, Occurrences.none()) for item in kept]
-        counts[name] = ready[name][rows] if name in ready else histograms(found, n_words)
-    skipped = [{"id": items[row].id, "reason": reasons[row]} for row in sorted(reasons)]
-    pooled = {
-        m.name: stacked([item.vectors.get(m.name) for item in kept], m.n_dimensions)
+    counts = {
+        m.name: ready[m.name][rows] if m.name in ready else _counts(m, arrays[m.name], kept)
         for m in modalities
-        if m.n_dimensions
     }
-    pooled |= {name: vectors[rows] for name, vectors in given.items()}
+    skipped = [{"id": items[row].id, "reason": reasons[row]} for row in sorted(reasons)]
+    pooled = _pooled(modalities, kept) | {name: vectors[rows] for name, vectors in given.items()}
     return EncodedSource([item.id for item in kept], counts, skipped, kept, pooled)
+
+
+def _counts(
+    modality: Modality, codebook: Mapping[str, np.ndarray], items: list[EncodedItem]
+) -> sparse.csr_array:
+    """The histograms of the items' words. Those of text are found here, and added to the items."""
+    if modality.origin == "text":
+        vocabulary = Vocabulary.from_arrays(codebook)
+        for item in items:
+            item.occurrences[modality.name] = encode_text(vocabulary, item.text)
+    found = [item.occurrences.get(modality.name, Occurrences.none()) for item in items]
+    return histograms(found, modality.n_words)
+
+
+def _pooled(modalities: list[Modality], items: list[EncodedItem]) -> dict[str, np.ndarray]:
+    return {
+        one.name: stacked([item.vectors.get(one.name) for item in items], one.n_dimensions)
+        for one in modalities
+        if one.n_dimensions
+    }
 
 
 def encode_text(vocabulary: Vocabulary, text: str) -> Occurrences:

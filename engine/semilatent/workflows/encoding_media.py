@@ -13,8 +13,9 @@ import numpy as np
 from semilatent.cluster import spread
 from semilatent.errors import UnreadableMediaError
 from semilatent.features import dino
+from semilatent.features.budget import Span, estimate
 from semilatent.features.codebook import Codebook
-from semilatent.features.extract import Extraction, Span, decode, described, estimate
+from semilatent.features.extract import Extraction, decode, described
 from semilatent.features.modalities import applies
 from semilatent.media.probe import MediaInfo
 from semilatent.parallel import worker_count

@@ -13,8 +13,10 @@ from typing import Any
 
 import numpy as np
 
+from semilatent.features.budget import Span, estimate
 from semilatent.features.codebook import SAMPLE_SIZE, Codebook
-from semilatent.features.extract import Descriptors, Extraction, Span, estimate
+from semilatent.features.descriptors import Descriptors
+from semilatent.features.extract import Extraction
 from semilatent.features.modalities import applies
 from semilatent.media.probe import MediaInfo
 from semilatent.workflows.encoding_media import Piece

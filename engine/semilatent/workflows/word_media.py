@@ -165,11 +165,9 @@ def _cut_sounds(
         sound = np.nan_to_num(
             sound_between(source, start, min(start + _SNIPPET, span[1]), mfcc.RATE)
         )
-        levels = mfcc.log_mel(sound).T[::-1]
-        shades = np.clip((levels - levels.max()) * (255 / 55) + 255, 0, 255).astype(np.uint8)
-        wide = cv2.resize(shades, (N_EXAMPLES * TILE, TILE), interpolation=cv2.INTER_CUBIC)
-        colours = cv2.cvtColor(cv2.applyColorMap(wide, cv2.COLORMAP_MAGMA), cv2.COLOR_BGR2RGBA)
-        sheet[0, example.row] = colours.reshape(TILE, N_EXAMPLES, TILE, 4)
+        levels, row = mfcc.log_mel(sound), sheet[0, example.row]
+        wide = mfcc.picture(levels, levels.max(), 55, (N_EXAMPLES * TILE, TILE), cv2.INTER_CUBIC)
+        row[..., :3], row[..., 3] = wide.reshape(TILE, N_EXAMPLES, TILE, 3), 255
         steps = np.arange(len(sound))
         faded = sound.clip(-1, 1) * np.minimum(1, np.minimum(steps, steps[::-1]) / 300)
         with replacing(_sound_path(path, example.row)) as temporary:
