@@ -25,7 +25,7 @@ class Block(NamedTuple):
     def commands(self) -> list[list[str]]:
         """The words of each. An indented line goes on from the one before."""
         lines = re.sub(r"\\?\n +", " ", self.body).splitlines()
-        own = (line for line in lines if self.language in ("", "sh", "bash"))
+        own = (line for line in lines if self.language in ("", "sh", "bash", "console"))
         return [shlex.split(line, comments=True)[1:] for line in own if line[:11] == "semilatent "]
 
 

@@ -43,7 +43,7 @@ def has_examples(page):
 def test_a_pages_examples_run_in_order(page, given):
     names = given(page)
     for block in blocks_of(page):
-        may_run = block.note != "no-run"
+        may_run = block.language != "console" and block.note != "no-run"
         if block.language == "python":
             run_python(block.body, names, may_run)
         elif block.language == "csv":
