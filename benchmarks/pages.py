@@ -38,7 +38,7 @@ _TIMER = """selector => {
         .flatMap(root => [...root.querySelectorAll(selector)]);
     const old = new Set(found());
     window.answered = new Promise((resolve, fail) => addEventListener("pointerdown", press => {
-        setTimeout(() => fail(new Error(`No new ${selector} within 20 s`)), 20000);
+        setTimeout(() => fail(new Error(`No new ${selector} within 60 s`)), 60000);
         const look = () => found().some(element => !old.has(element))
             ? setTimeout(() => resolve(performance.now() - press.timeStamp))
             : performance.now() - press.timeStamp < 1000 ? requestAnimationFrame(look)

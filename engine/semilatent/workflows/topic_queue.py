@@ -12,6 +12,7 @@ from semilatent.analysis.ranking import known_mean, largest
 from semilatent.analysis.topics import Topic
 from semilatent.inference.corpus import best_layout, root_shares, row_totals
 from semilatent.models.labels import Supervision
+from semilatent.parallel import serial_blas
 from semilatent.storage.run import Run
 from semilatent.workflows.carrying import CurrentReview
 from semilatent.workflows.reviewed import reviewed
@@ -54,7 +55,8 @@ def topic_queue(run: Run) -> list[QueuedTopic]:
     labels = np.hstack([known.attribute_targets, known.class_targets])
     sample = labels[np.searchsorted(rows, some)]
     names, rates = [*present.attribute_names, *classes], known_mean(sample)
-    together = item_correlations(run.findings.weights[some], sample)
+    with serial_blas():
+        together = item_correlations(run.findings.weights[some], sample)
     queue = []
     for topic, coherent, follows in zip(
         run.topics, coherences(run).tolist(), together, strict=True
