@@ -16,7 +16,8 @@ from threadpoolctl import threadpool_limits
 from semilatent import Collection, Reviewer, Run, Settings, export, import_source, train
 from semilatent.errors import SemilatentError
 from semilatent.storage.run import runs_in
-from semilatent.workflows import encoding_media, importing_media
+from semilatent.workflows import encoding_media
+from semilatent.workflows.importing import media as importing_media
 from semilatent.workflows.reviewing import decisions
 
 Say = Callable[[str], object]

@@ -27,7 +27,7 @@ _HOMES = {
     "retrain": "workflows.retraining",
     "train": "workflows.training",
     "write_report": "workflows.reporting",
-    "write_results": "workflows.experiment_files",
+    "write_results": "workflows.experimenting.files",
 }
 
 __all__ = list(_HOMES)

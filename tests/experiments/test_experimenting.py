@@ -18,8 +18,8 @@ from semilatent.experiments import study
 from semilatent.experiments.protocols import PROTOCOLS
 from semilatent.figures.experiments import panel_figure
 from semilatent.storage.experiment import ExperimentSettings, stored_results
-from semilatent.workflows.experiment_files import latex_text, result_bytes, write_results
 from semilatent.workflows.experimenting import experiment, prepare, run_experiments
+from semilatent.workflows.experimenting.files import latex_text, result_bytes, write_results
 from tests.experiments.planted import PLANTED, captions, imported
 
 ONCE = ExperimentSettings(repeats=1, sizes=[8])

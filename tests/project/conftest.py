@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from scipy.io import savemat
 
-from semilatent import Run, Settings, import_source, train
+from semilatent import Settings, import_source, train
 from semilatent_samples import SAMPLES
 from tests.storage.test_published import usaa
 
@@ -100,17 +100,10 @@ def _suggestions(folder):
     return {"run": train("emoji", Settings("dac-mmst", n_topics=6)), "item_id": emoji["id"].iloc[0]}
 
 
-def _dashboard(folder):
-    from semilatent_dashboard.context import Context
-
-    return {"Context": Context, "Run": Run}
-
-
 _ASSUMED = {
     "start.md": _start,
     "reference.md": _reference,
     "input.md": _input,
     "storage.md": _storage,
     "suggestions.md": _suggestions,
-    "dashboard.md": _dashboard,
 }

@@ -74,7 +74,7 @@ def test_the_steps_that_add_a_modality_are_enough(given, monkeypatch):
     for [home], [table], [value] in table_of("architecture.md", "Module"):
         entries = getattr(import_module(f"semilatent.{home}"), table)
         monkeypatch.setitem(entries, "layout", eval(value, names))
-    for home in ("features.modalities", "workflows.importing_words"):  # made on loading
+    for home in ("features.modalities", "workflows.importing.words"):  # made on loading
         monkeypatch.setattr(f"semilatent.{home}.MEDIA_MODALITIES", ("layout", "dino"))
     assert import_source("my-videos", "added")["modalities"] == ["layout"]
     run = train("added")

@@ -6,7 +6,8 @@ from semilatent import import_source
 from semilatent.experiments.planted import plant
 from semilatent.inference import streaming
 from semilatent.models import fitted, items, learning
-from semilatent.workflows import importing_words, trials
+from semilatent.workflows import trials
+from semilatent.workflows.importing import words as importing_words
 
 PLANTED = plant(n_items=900)
 

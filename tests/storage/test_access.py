@@ -16,7 +16,7 @@ from semilatent.storage.files import read_json, write_json
 from semilatent.storage.manifest import Manifest, Root, write_items
 from semilatent.storage.sources.reading import read_source
 from semilatent.workflows.importing import label_differences, preview_source
-from semilatent.workflows.importing_again import last_source
+from semilatent.workflows.importing.again import last_source
 from semilatent.workflows.jobs import SPARE, Jobs
 from semilatent.workflows.previews import viewable
 from semilatent.workflows.relinking import relink

@@ -10,8 +10,9 @@ import pytest
 
 from semilatent.errors import SemilatentError
 from semilatent.storage.collection import Collection
-from semilatent.workflows import encoding_media, importing_codebooks
+from semilatent.workflows import encoding_media
 from semilatent.workflows.encoding import encode_source
+from semilatent.workflows.importing import codebooks as importing_codebooks
 from semilatent.workflows.importing import import_source, preview_source
 from tests.storage.helpers import (
     content_of,

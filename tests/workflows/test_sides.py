@@ -19,7 +19,7 @@ from semilatent.workflows import sides
 from semilatent.workflows.annotating import retrieve
 from semilatent.workflows.exporting import WHAT, export_table
 from semilatent.workflows.importing import import_source
-from semilatent.workflows.importing_again import collected_warnings, last_source
+from semilatent.workflows.importing.again import collected_warnings, last_source
 from semilatent.workflows.reporting import report_bytes
 from semilatent.workflows.training import train
 from semilatent.workflows.trying import tried_file, try_file

@@ -8,7 +8,7 @@ from semilatent.experiments.names import MEANINGS
 from semilatent.experiments.results import Grid
 from semilatent.figures.experiments import panel_figure
 from semilatent.storage.experiment import ExperimentResult
-from semilatent.workflows.experiment_files import caption, result_bytes
+from semilatent.workflows.experimenting.files import caption, result_bytes
 from semilatent_dashboard.components import frame
 from semilatent_dashboard.components.blocks import Block, draw, row, section, table, text
 

@@ -20,8 +20,8 @@ from semilatent.workflows.importing import (
     label_differences,
     preview_source,
 )
-from semilatent.workflows.importing_again import collected_warnings, last_source
-from semilatent.workflows.importing_preview import Offer
+from semilatent.workflows.importing.again import collected_warnings, last_source
+from semilatent.workflows.importing.preview import Offer
 from semilatent.workflows.uploads import store_upload
 from semilatent_dashboard.components import frame
 from semilatent_dashboard.components.blocks import (

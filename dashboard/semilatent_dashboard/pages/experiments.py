@@ -14,8 +14,8 @@ from semilatent.models.modalities import media_of
 from semilatent.storage.collection import Collection
 from semilatent.storage.experiment import ExperimentResult, ExperimentSettings, stored_results
 from semilatent.workflows.browsing import Catalogue
-from semilatent.workflows.experiment_data import ExperimentData
 from semilatent.workflows.experimenting import MOST_REPEATS, prepare
+from semilatent.workflows.experimenting.data import ExperimentData
 from semilatent.workflows.jobs import Job, Jobs
 from semilatent_dashboard.components import frame
 from semilatent_dashboard.components.blocks import Block, badge, box, draw, empty, section, text

@@ -7,12 +7,15 @@ from typer import Argument, Option
 
 from semilatent.cli.arguments import (
     AsJson,
+    Attributes,
     CollectionPath,
     Modalities,
     RunPath,
     Scheduler,
     SourcePath,
+    Target,
     app,
+    attributes_in,
     names_in,
 )
 from semilatent.cli.output import (
@@ -140,15 +143,12 @@ def relink(
 def train(
     collection: CollectionPath,
     model: Annotated[str, Option(metavar="m2latm|dac-mmst")] = "m2latm",
-    attributes: Annotated[
-        str | None,
-        Option(metavar="all|none|NAME,...", help="By default, those with enough examples."),
-    ] = None,
+    attributes: Attributes = None,
     modalities: Modalities = None,
     topics: Annotated[
         str | None, Option(metavar="N|auto", help="In all. By default it suits the collection.")
     ] = None,
-    target: Annotated[str, Option(metavar="COLUMN", help="The column to predict.")] = "class",
+    target: Target = "class",
     folds: Annotated[
         str | None, Option(metavar="COLUMN", help="Hold out each of its values in turn.")
     ] = None,
@@ -161,8 +161,7 @@ def train(
     from semilatent.storage.run import Settings
     from semilatent.workflows import training
 
-    is_rule = attributes is not None and attributes.strip().casefold() in ("all", "none")
-    chosen = attributes if is_rule else names_in(attributes)
+    chosen = attributes_in(attributes)
     count = int(topics) if topics and topics.isdecimal() else topics
     settings = Settings(model, chosen, names_in(modalities), count, target, folds, seed)
     with on_cluster(scheduler), progress_bars() as progress:

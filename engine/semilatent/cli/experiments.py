@@ -51,8 +51,8 @@ def experiment(
     """Run an experiment of the papers on a collection, or go on with one that was stopped."""
     from semilatent.experiments.protocols import PROTOCOLS
     from semilatent.storage.experiment import ExperimentSettings
-    from semilatent.workflows.experiment_files import checked_file, listing, write_results
     from semilatent.workflows.experimenting import prepare, run_experiments
+    from semilatent.workflows.experimenting.files import checked_file, listing, write_results
 
     files = [checked_file(file) for file in output or []]
     settings = ExperimentSettings(
@@ -83,7 +83,7 @@ def _sizes(listed: str | None) -> list[int] | None:
 
 
 def print_results(results: "list[ExperimentResult]") -> None:
-    from semilatent.workflows.experiment_files import caption
+    from semilatent.workflows.experimenting.files import caption
 
     for result in results:
         print(plain(f"{result.name}. {caption(result)}"), end="\n\n")

@@ -22,7 +22,6 @@ from semilatent.features.budget import (
     Span,
     Window,
     clipped,
-    estimate,
     windows_of,
     word_limit,
 )
@@ -33,8 +32,6 @@ from semilatent.media.probe import MediaInfo, probed
 from semilatent.media.sound import SoundReader
 from semilatent.media.video import VideoReader
 from semilatent.parallel import serial_blas
-
-__all__ = ["Extraction", "Span", "decode", "described", "estimate", "extract"]
 
 cv2.setNumThreads(0)  # Files are spread over the cores, so each one's filters stay serial.
 

@@ -10,7 +10,7 @@ from semilatent.storage.experiment import ExperimentSettings
 from semilatent.storage.run import RUNS, Run, Settings
 from semilatent.workflows.experimenting import experiment
 from semilatent.workflows.importing import import_source
-from semilatent.workflows.importing_again import collected_warnings
+from semilatent.workflows.importing.again import collected_warnings
 from semilatent.workflows.jobs import SPARE, Job, Jobs
 from semilatent.workflows.previews import queue_previews, stored_attribute_table, warm
 from semilatent.workflows.retraining import retrain

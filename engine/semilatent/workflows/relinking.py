@@ -17,8 +17,8 @@ from semilatent.storage.collection import Collection
 from semilatent.storage.manifest import Root, items_path, write_items
 from semilatent.storage.sources.folders import is_text, media_in
 from semilatent.storage.sources.paths import FileFinder, loose
-from semilatent.workflows.importing_files import file_key
-from semilatent.workflows.importing_lock import clear_up, locked
+from semilatent.workflows.importing.files import file_key
+from semilatent.workflows.importing.lock import clear_up, locked
 
 _SAMPLED = 40  # Items of each media folder
 

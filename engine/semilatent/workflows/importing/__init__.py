@@ -34,14 +34,14 @@ from semilatent.storage.sources.reading import read_source
 from semilatent.storage.sources.source import Source
 from semilatent.storage.sources.usaa import USUAL_BLOCKS, Blocks
 from semilatent.workflows.encoding import check_fits, has_vectors, load_embeddings, load_histograms
-from semilatent.workflows.importing_differences import Differences, differences, label_news
-from semilatent.workflows.importing_embeddings import store_embeddings
-from semilatent.workflows.importing_files import FileChecks, check_files
-from semilatent.workflows.importing_items import Merge
-from semilatent.workflows.importing_lock import clear_up, locked
-from semilatent.workflows.importing_media import MediaImport
-from semilatent.workflows.importing_preview import SourcePreview, preview_source
-from semilatent.workflows.importing_words import (
+from semilatent.workflows.importing.changes import Differences, differences, label_news
+from semilatent.workflows.importing.embeddings import store_embeddings
+from semilatent.workflows.importing.files import FileChecks, check_files
+from semilatent.workflows.importing.items import Merge
+from semilatent.workflows.importing.lock import clear_up, locked
+from semilatent.workflows.importing.media import MediaImport
+from semilatent.workflows.importing.preview import SourcePreview, preview_source
+from semilatent.workflows.importing.words import (
     learn_text,
     new_modalities,
     store_histograms,

@@ -6,7 +6,7 @@ from semilatent.errors import SemilatentError
 from semilatent.features.embeddings import EmbeddingWords
 from semilatent.storage.manifest import Modality, read_codebook, write_codebook
 from semilatent.storage.shards import WordShards, compact
-from semilatent.workflows.importing_items import Merge
+from semilatent.workflows.importing.items import Merge
 
 _ITEMS_PER_SHARD = 16_384
 

@@ -16,7 +16,7 @@ from semilatent.storage.names import fold
 from semilatent.storage.shards import WordShards, histograms, take_rows
 from semilatent.storage.sources.source import Source
 from semilatent.workflows.encoding import encode_text
-from semilatent.workflows.importing_items import Merge
+from semilatent.workflows.importing.items import Merge
 
 _TEXTS_PER_SHARD, _CELLS_PER_SHARD = 8192, 8_000_000
 

@@ -24,8 +24,8 @@ from semilatent.workflows.encoding_media import (
     span_of,
     stacked,
 )
-from semilatent.workflows.importing_codebooks import Spool, choose_sample
-from semilatent.workflows.importing_items import Merge
+from semilatent.workflows.importing.codebooks import Spool, choose_sample
+from semilatent.workflows.importing.items import Merge
 
 _SHARD_ITEMS, _SHARD_WORDS, _SHARD_SECONDS = 2048, 3_000_000, 30
 

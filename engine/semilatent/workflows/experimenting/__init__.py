@@ -18,7 +18,7 @@ from semilatent.parallel import serial_blas
 from semilatent.progress import Progress, silent
 from semilatent.storage.collection import Collection
 from semilatent.storage.experiment import ExperimentResult, ExperimentSettings
-from semilatent.workflows.experiment_data import ExperimentData
+from semilatent.workflows.experimenting.data import ExperimentData
 from semilatent.workflows.ontology import resolve
 
 MOST_REPEATS = 100

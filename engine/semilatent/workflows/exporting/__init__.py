@@ -15,8 +15,8 @@ from semilatent.storage.names import escape_formula, tidy, unescape_formula
 from semilatent.storage.run import RUNS, Run, runs_in
 from semilatent.storage.sources.cells import read_text
 from semilatent.storage.table_files import SUFFIXES, checked_suffix, table_bytes
-from semilatent.workflows.exporting_labels import arrays_beside, class_table, item_table
-from semilatent.workflows.exporting_results import predictions_table, profiles_table, topics_table
+from semilatent.workflows.exporting.labels import arrays_beside, class_table, item_table
+from semilatent.workflows.exporting.results import predictions_table, profiles_table, topics_table
 from semilatent.workflows.predicting import Predictions
 from semilatent.workflows.reviewing import history
 

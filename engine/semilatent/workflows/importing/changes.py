@@ -13,7 +13,7 @@ from semilatent.storage.labels import LabelState, corrections
 from semilatent.storage.manifest import METADATA_PREFIX
 from semilatent.storage.names import fold
 from semilatent.storage.review_opinions import reviewed_cells
-from semilatent.workflows.importing_items import Merge
+from semilatent.workflows.importing.items import Merge
 
 _TRUTH = np.array([False, True, None], object)  # An unknown value, -1, picks the last.
 

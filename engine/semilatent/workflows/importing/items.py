@@ -19,7 +19,7 @@ from semilatent.storage.sources.source import Source
 from semilatent.storage.sources.spans import span_suffix
 from semilatent.storage.splitting import complete_split, group_names
 from semilatent.workflows.encoding_media import NOTHING_TO_DESCRIBE
-from semilatent.workflows.importing_files import FileChecks
+from semilatent.workflows.importing.files import FileChecks
 
 _OTHER_FILE = "The collection has another file under this id. Rename it, or give it a new id."
 _OTHER_COUNTS = "The collection has other histograms under this id. Give it a new id."

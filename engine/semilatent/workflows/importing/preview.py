@@ -12,7 +12,7 @@ import pandas as pd
 
 from semilatent.errors import UnreadableMediaError
 from semilatent.features import dino
-from semilatent.features.extract import Span, estimate
+from semilatent.features.budget import Span, estimate
 from semilatent.features.modalities import applies
 from semilatent.features.text import language_of
 from semilatent.media.probe import MediaInfo, probe
@@ -24,7 +24,7 @@ from semilatent.storage.sources.reading import read_source
 from semilatent.storage.sources.source import ColumnReading, Source
 from semilatent.storage.sources.usaa import Blocks
 from semilatent.workflows.encoding_media import span_of
-from semilatent.workflows.importing_words import new_modalities
+from semilatent.workflows.importing.words import new_modalities
 
 _SAMPLED_ITEMS, _SAMPLING_SECONDS = 40, 0.4
 _BYTES_PER_ITEM, _BYTES_PER_POSTER, _BYTES_PER_WORD = 60, 9000, 6
