@@ -12,6 +12,7 @@ from semilatent.storage.run import runs_in
 from semilatent.workflows.previews import queue_previews
 from semilatent_assets import ICON, LOGO
 from semilatent_dashboard.components import frame, read_only
+from semilatent_dashboard.components.background import preload
 from semilatent_dashboard.components.blocks import WEB, draw, empty
 from semilatent_dashboard.components.demo import reset_button, tour_banner
 from semilatent_dashboard.components.jobs import job_panel, open_results, watch
@@ -123,6 +124,7 @@ def _choose(context: Context) -> None:
     context.run = workspace.run(collection, chosen)
     st.caption(describe(context.run))
     _queue_previews_once(workspace.jobs, context.run)
+    preload(context.run)
 
 
 def _best_first(names: list[str]) -> list[str]:

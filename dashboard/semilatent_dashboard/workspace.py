@@ -4,8 +4,6 @@ from collections.abc import Hashable
 from functools import lru_cache
 from pathlib import Path
 
-import pandas as pd
-
 from semilatent.errors import SemilatentError
 from semilatent.storage import access
 from semilatent.storage.collection import Collection, collections_in
@@ -14,7 +12,6 @@ from semilatent.storage.manifest import MANIFEST
 from semilatent.storage.run import SUMMARY, Run, runs_in
 from semilatent.workflows.browsing import Catalogue
 from semilatent.workflows.jobs import Jobs
-from semilatent.workflows.previews import stored_attribute_table
 
 
 class Workspace:
@@ -47,10 +44,6 @@ def version(collection: Path) -> int:
     return (collection / MANIFEST).stat().st_mtime_ns
 
 
-def worth(collection: Collection, target: str) -> pd.DataFrame:
-    return _worth(collection, collection.revision, target)
-
-
 @lru_cache(32)
 def _collection(path: Path, version: int) -> Collection:
     access.check_links(path)
@@ -68,8 +61,3 @@ def _run(collection: Collection, path: Path, version: int) -> Run:
         run = Run(path)
         run.collection = collection.with_codebooks(run.summary.codebooks)
     return run
-
-
-@lru_cache(16)
-def _worth(collection: Collection, revision: Hashable, target: str) -> pd.DataFrame:
-    return stored_attribute_table(collection, target)

@@ -29,7 +29,7 @@ def on_cluster(address: str | None) -> Iterator[None]:
         import dask
         from distributed import Client, KilledWorker
     except ImportError as error:
-        raise SemilatentError('A scheduler needs the extra: pip install ".[cluster]".') from error
+        raise SemilatentError('A scheduler needs: pip install "semilatent[cluster]"') from error
     try:
         client = Client(address, timeout=PATIENCE, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -15,6 +15,8 @@ from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
+from semilatent.errors import SemilatentError
+
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
@@ -27,6 +29,8 @@ _blas_limit: Any = None
 def worker_count() -> int:
     """SEMILATENT_WORKERS if it is set, else the cores that this process may use."""
     if chosen := os.environ.get("SEMILATENT_WORKERS"):
+        if not chosen.isdecimal():
+            raise SemilatentError(f"SEMILATENT_WORKERS must be a whole number, not {chosen!r}.")
         return max(1, int(chosen))
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))

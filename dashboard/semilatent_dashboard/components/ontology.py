@@ -13,6 +13,7 @@ from semilatent_dashboard.components import frame
 from semilatent_dashboard.components.background import background
 from semilatent_dashboard.components.blocks import bar, draw, text
 from semilatent_dashboard.components.labels import support_bar
+from semilatent_dashboard.components.read_only import is_read_only
 
 _RULES = {"Top": "top", "Bottom": "bottom", "Random": "random"}
 _HEAD = [
@@ -106,7 +107,12 @@ class AttributePicker:
             name = st.selectbox("Subset", list(saved))
             with st.container(horizontal=True):
                 st.button("Use", on_click=self._tick, args=[saved[name]])
-                st.button("Delete", on_click=self.collection.delete_subset, args=[name])
+                st.button(
+                    "Delete",
+                    on_click=self.collection.delete_subset,
+                    args=[name],
+                    disabled=is_read_only(),
+                )
         with st.form("subset", clear_on_submit=True, border=False):
             st.text_input("Save what is ticked as", key="subset-name")
             st.form_submit_button("Save", on_click=self._save)

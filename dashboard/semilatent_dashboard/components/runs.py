@@ -9,7 +9,7 @@ from semilatent.storage.run import Run
 from semilatent_dashboard.components import frame
 from semilatent_dashboard.components.blocks import Block, bar, box, draw, row, table, text
 from semilatent_dashboard.components.topics import modality_badge
-from semilatent_dashboard.components.wording import count
+from semilatent_dashboard.components.wording import code, count
 
 METRICS = {
     "accuracy": ("Classes right", "From the media alone (accuracy)"),
@@ -41,7 +41,7 @@ def compare_runs(runs: dict[str, Run], current: Run) -> None:
     for first in range(0, len(measured), 2):
         for place, (column, run) in enumerate(zip(st.columns(2), measured[first:], strict=False)):
             with column, st.container(border=True):
-                st.markdown(f"**Confusion in {run.name}**", help="Counts of held-out items.")
+                st.markdown(f"**Confusion in** {code(run.name)}", help="Counts of held-out items.")
                 figure = confusion_figure(run.summary.confusion_classes, run.summary.confusion)
                 frame.chart(figure, f"confusion-{first + place}", "A confusion matrix")
 

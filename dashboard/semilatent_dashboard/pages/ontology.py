@@ -25,6 +25,7 @@ from semilatent_dashboard.components.blocks import (
 from semilatent_dashboard.components.controls import button, field, menu
 from semilatent_dashboard.components.desk import Desk, header
 from semilatent_dashboard.components.labels import support_bar
+from semilatent_dashboard.components.read_only import is_read_only
 from semilatent_dashboard.components.wording import code, count
 from semilatent_dashboard.context import Context
 
@@ -119,7 +120,9 @@ def _subsets(collection: Collection) -> None:
                     listed, file = subset_list(collection, name), f"{name}.txt"
                     st.download_button("Export the list", listed, file, key=f"export-{place}")
                     delete = partial(collection.delete_subset, name)
-                    st.button("Delete", key=f"delete-{place}", on_click=delete)
+                    st.button(
+                        "Delete", key=f"delete-{place}", on_click=delete, disabled=is_read_only()
+                    )
 
 
 def _import_list(collection: Collection) -> None:

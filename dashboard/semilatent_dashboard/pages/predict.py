@@ -6,8 +6,7 @@ from semilatent.analysis.topics import Topic
 from semilatent.errors import SemilatentError
 from semilatent.figures.style import KINDS
 from semilatent.storage.run import Run
-from semilatent.workflows.carrying import topic_names
-from semilatent.workflows.exporting.results import renamed
+from semilatent.workflows.carrying import renamed, topic_names
 from semilatent.workflows.inspecting import Inspection
 from semilatent.workflows.run_context import is_discovered
 from semilatent.workflows.sides import NON_VISUAL, VISUAL

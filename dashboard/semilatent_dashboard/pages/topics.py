@@ -9,7 +9,6 @@ from semilatent.storage.names import fold
 from semilatent.storage.run import Run
 from semilatent.workflows.reviewed import reviewed
 from semilatent_dashboard.components import frame
-from semilatent_dashboard.components.background import preload
 from semilatent_dashboard.components.blocks import draw, empty, grid, text
 from semilatent_dashboard.components.topics import topic_card
 from semilatent_dashboard.context import Context
@@ -43,7 +42,6 @@ def show(context: Context, run: Run) -> None:
     meaning = _AWAY_HELP if kind == _AWAY else KINDS[kind].help
     context.follow(draw("topics", text(meaning, "note"), cards if topics else nothing))
     pager.controls()
-    preload(run)
 
 
 def _filters(run: Run, sizes: Counter[str]) -> tuple[str, str | None, str]:

@@ -11,8 +11,10 @@ from semilatent.errors import SemilatentError
 from semilatent.inference.corpus import Blocks, Corpus, Matrix, joined
 from semilatent.inference.em import TopicFit, fit_topics
 from semilatent.inference.priors import MOST_TOPICS, TopicLayout
+from semilatent.inference.start import informed_start
 from semilatent.inference.sticks import (
     LARGEST_ALPHA,
+    SETTLING_PASSES,
     TRUNCATION,
     fit_with_sticks,
     full_prior,
@@ -177,17 +179,23 @@ class DACmmst(TopicEstimator):
         corpus, nothing = Corpus.of(counts, blocks), np.empty((counts.shape[0], 0), np.float32)
         count = self.n_topics if start is None else len(start)
         if count is None or count == "auto":
-            topics = first_topics(corpus, self.truncation, rng, None)
+            even = np.ones((len(nothing), self.truncation), np.float32)
+            topics, _ = informed_start(corpus, even, rng)
             found = fit_with_sticks(corpus, nothing, topics, rng, on_pass)
             alpha = full_prior(nothing, found.prior)
             fit = resume_topics(corpus, alpha, found.fit.word_topics, found.eta, lambda _: None)
             return Visual(counts, blocks, found.prior, found.eta, fit)
-        prior, topics = np.full(count, LARGEST_ALPHA), first_topics(corpus, count, rng, start)
+        prior = np.full(count, LARGEST_ALPHA)
         alpha = full_prior(nothing, prior)
         if start is None:
-            fit = fit_topics(corpus, alpha, topics, eta=ETA, max_passes=60, on_pass=on_pass)
+            topics, _ = informed_start(corpus, alpha, rng)
+            fit = fit_topics(
+                corpus, alpha, topics, eta=ETA, max_passes=SETTLING_PASSES, on_pass=on_pass
+            )
         else:
-            fit = resume_topics(corpus, alpha, topics, ETA, on_pass)
+            fit = resume_topics(
+                corpus, alpha, first_topics(corpus, count, rng, start), ETA, on_pass
+            )
             prior = stick_prior(fit.item_counts, nothing, prior)
         return Visual(counts, blocks, prior, ETA, fit)
 

@@ -74,6 +74,11 @@ class Collection:
         }
         self._check_files()
 
+    @classmethod
+    def of(cls, given: "Collection | str | PathLike[str]") -> "Collection":
+        """The same object, or the one in this folder."""
+        return given if isinstance(given, Collection) else cls(given)
+
     def __repr__(self) -> str:
         return f"Collection({str(self.path)!r}, {len(self.items)} items)"
 

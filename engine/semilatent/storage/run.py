@@ -109,6 +109,11 @@ class Run:
         self.modalities = list(self.summary.codebooks)
         self._positions = {topic.id: place for place, topic in enumerate(self.topics)}
 
+    @classmethod
+    def of(cls, given: "Run | str | PathLike[str]") -> "Run":
+        """The same object, or the one in this folder."""
+        return given if isinstance(given, Run) else cls(given)
+
     def __repr__(self) -> str:
         return f"Run({str(self.path)!r})"
 
@@ -197,8 +202,13 @@ class Run:
         """Word numbers; none for a modality in which the topic does not show."""
         if modality not in topic.modalities:
             return []
-        words = self.model.topics[modality].word_topics[:, topic.rows[modality]]
-        return top_words(words, self.findings.background[modality], count).tolist()
+        table, background = (
+            self.model.topics[modality].word_topics,
+            self.findings.background[modality],
+        )
+        if topic.kind == "non-visual":  # all borrow the same words from their side
+            background = table[:, self.model.layout.n_topics :].mean(axis=1)
+        return top_words(table[:, topic.rows[modality]], background, count).tolist()
 
     def evidence(self, topic: Topic, modality: str, item_id: str) -> Evidence:
         found = self.collection.occurrences(modality, item_id)

@@ -65,7 +65,7 @@ def encode_source(
 
     The collection does not change, but for its cache, where a zip is unpacked.
     """
-    collection = collection if isinstance(collection, Collection) else Collection(collection)
+    collection = Collection.of(collection)
     path = Path(source).expanduser().absolute()
     if is_zip(path):
         path = content_of(unpack(path, collection.cache / "unpacked", progress))

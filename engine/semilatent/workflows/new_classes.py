@@ -115,7 +115,7 @@ def match_classes(
 
     With `only_new`, every item is taken to be of one of the new classes. Nothing is written.
     """
-    run = run if isinstance(run, Run) else Run(run)
+    run = Run.of(run)
     if source is not None:
         items = source_items(run, source, progress)
         return match_items(run, classes, items, items.has_media, only_new)

@@ -18,7 +18,7 @@ from semilatent.progress import Progress, silent
 from semilatent.storage.run import Run
 from semilatent.workflows.encoding import encode_source
 from semilatent.workflows.run_context import cached
-from semilatent.workflows.trials import model_inputs
+from semilatent.workflows.trials import collection_inputs, model_inputs
 from semilatent.workflows.uploads import discard_upload, store_upload
 
 
@@ -56,10 +56,8 @@ def own_items(run: Run) -> Placed:
     space, found, collection = space_of(run), run.findings, run.collection
 
     def place() -> dict[str, np.ndarray]:
-        counts = {name: collection.counts(name) for name in run.modalities}
-        with_vectors = [name for name in counts if collection.modality(name).n_dimensions]
-        vectors = {name: collection.vectors(name) for name in with_vectors}
-        return {"places": run.model.places(model_inputs(counts, vectors)).astype(np.float16)}
+        inputs = collection_inputs(collection, run.modalities)
+        return {"places": run.model.places(inputs).astype(np.float16)}
 
     places = cached(run, "places", place)["places"][: len(run.items)].astype(np.float32)
     return Placed(

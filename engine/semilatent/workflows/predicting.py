@@ -49,7 +49,7 @@ def predict(
 
     An item with none of the run's modalities is skipped: an answer would be a blind guess.
     """
-    run = run if isinstance(run, Run) else Run(run)
+    run = Run.of(run)
     encoded = encode_source(run.collection, source, run.summary.codebooks, progress, embeddings)
     has_words = np.any([row_totals(matrix) > 0 for matrix in encoded.counts.values()], axis=0)
     ids, reason = np.array(encoded.ids, object), f"it has none of {', '.join(run.modalities)}"

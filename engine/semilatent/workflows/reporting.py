@@ -47,7 +47,7 @@ Fields = dict[str, Any]
 def write_report(
     run: Run | str | PathLike[str], destination: str | PathLike[str], progress: Progress = silent
 ) -> Path:
-    run = run if isinstance(run, Run) else Run(run)
+    run = Run.of(run)
     path = Path(destination).expanduser().resolve()
     if path.suffix.lower() not in (".html", ".htm"):
         raise SemilatentError(f"A report is a web page: {path.name} needs to end in .html.")

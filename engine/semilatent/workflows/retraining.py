@@ -30,7 +30,7 @@ def retrain(run: Run | str | PathLike[str], progress: Progress = silent) -> Run:
     Attributes follow their renames, merges and retirements, and those added since come in too. One
     that was promoted starts from the topic that it was promoted from.
     """
-    run = run if isinstance(run, Run) else Run(run)
+    run = Run.of(run)
     collection = Collection(run.collection.path)
     settings = _settings_now(run, collection)
     return train(collection, settings, progress, lambda *given: _start(run, collection, *given))

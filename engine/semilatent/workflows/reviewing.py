@@ -67,9 +67,7 @@ class Reviewer:
     """
 
     def __init__(self, collection: Collection | str | PathLike[str], who: str) -> None:
-        self.collection = (
-            collection if isinstance(collection, Collection) else Collection(collection)
-        )
+        self.collection = Collection.of(collection)
         self.who = checked_name(who, "A reviewer's name")
         with self.collection.ledger() as ledger:  # "ann" goes on as "Ann".
             known = {batch.who for batch, _ in ledger.batches if batch.kind == "review"}

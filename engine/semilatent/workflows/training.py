@@ -31,7 +31,7 @@ def train(
     warm_start: WarmStart | None = None,
 ) -> Run:
     """Train on the `train` rows, by default from a cold start, and store a new run."""
-    collection = collection if isinstance(collection, Collection) else Collection(collection)
+    collection = Collection.of(collection)
     settings = _checked(settings or Settings())
     progress("Reading words", 0, 1)
     trials = Trials(collection, settings)

@@ -42,6 +42,15 @@ def model_inputs(
     return words | {name + VECTORS: table for name, table in vectors.items() if table.shape[1]}
 
 
+def collection_inputs(collection: Collection, modalities: list[str]) -> dict[str, Source]:
+    """The X of all its items. Words stay on disk if they are many, or for a cluster."""
+    with_vectors = [name for name in modalities if collection.modality(name).n_dimensions]
+    vectors = model_inputs({}, {name: collection.vectors(name) for name in with_vectors})
+    if len(collection.items) > MOST_IN_MEMORY or is_on_cluster():
+        return {name: collection.stored(name) for name in modalities} | vectors
+    return {name: best_layout(collection.counts(name)) for name in modalities} | vectors
+
+
 @dataclass(frozen=True)
 class Measured:
     metrics: Metrics  # against the labels without any change made on a model's suggestion
@@ -62,12 +71,7 @@ class Trials:
         self.unprompted_classes = collection.column(settings.target, position, suggested=False)
         self.groups = pd.factorize(collection.items["group"])[0]
         self.modalities = chosen_modalities(collection, settings.modalities)
-        with_vectors = [name for name in self.modalities if collection.modality(name).n_dimensions]
-        on_disk = len(self.groups) > MOST_IN_MEMORY or is_on_cluster()
-        self.inputs: dict[str, Source] = {
-            name: collection.stored(name) if on_disk else best_layout(collection.counts(name))
-            for name in self.modalities
-        } | model_inputs({}, {name: collection.vectors(name) for name in with_vectors})
+        self.inputs = collection_inputs(collection, self.modalities)
 
     def rows(self, chosen: np.ndarray) -> dict[str, Source]:
         return rows_of(self.inputs, chosen)

@@ -46,7 +46,7 @@ def prepare(
         raise SemilatentError(f"The seed must be from 0 to {2**32 - 1}.")
     if not all(isinstance(size, int) and size > 0 for size in settings.sizes or ()):
         raise SemilatentError("Sizes must be whole numbers from 1 up.")
-    opened = collection if isinstance(collection, Collection) else Collection(collection)
+    opened = Collection.of(collection)
     return ExperimentData(opened, settings)
 
 

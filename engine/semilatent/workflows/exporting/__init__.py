@@ -37,10 +37,6 @@ Place = str | PathLike[str]
 Results = Run | Predictions | Place | None
 
 
-def _opened(collection: Collection | Place) -> Collection:
-    return collection if isinstance(collection, Collection) else Collection(collection)
-
-
 def _results(collection: Collection, run: Results) -> Run | Predictions:
     if isinstance(run, Run | Predictions):
         return run
@@ -59,7 +55,7 @@ def export_table(
     collection: Collection | Place, what: str = "labels", run: Results = None
 ) -> pd.DataFrame:
     """One of WHAT. `run` is a run, its name or folder, or `Predictions`; by default the newest."""
-    collection = _opened(collection)
+    collection = Collection.of(collection)
     if what not in WHAT:
         raise SemilatentError(f"There is no export {what!r}. There are: {', '.join(WHAT)}.")
     if what in ("labels", "decisions") and run is not None:
@@ -86,7 +82,7 @@ def export(
     collection: Collection | Place, destination: Place, what: str = "labels", run: Results = None
 ) -> list[Path]:
     """Write the table in the format that the suffix names, and return the files written."""
-    collection, path = _opened(collection), Path(destination).expanduser().resolve()
+    collection, path = Collection.of(collection), Path(destination).expanduser().resolve()
     suffix = checked_suffix(path.name)
     if what == "labels" and run is None:
         return export_labels(collection, path)
@@ -98,7 +94,7 @@ def export(
 def export_labels(collection: Collection | Place, destination: Place) -> list[Path]:
     """What a new collection would also need goes beside the table: NAME.class_attributes for
     attributes given per class, NAME.counts.npz for histograms, and NAME.embeddings.npz."""
-    collection, path = _opened(collection), Path(destination).expanduser().resolve()
+    collection, path = Collection.of(collection), Path(destination).expanduser().resolve()
     suffix, state = checked_suffix(path.name), collection.label_state()
     tables = {path: item_table(collection, state, path.parent)}
     if len(per_class := class_table(state)):
