@@ -83,12 +83,13 @@ def race(name: str, n_topics: int, seed: int, converged: bool) -> dict[str, floa
         fastest = min(fastest, seconds)
     given = train.toarray() if is_dense else train
 
-    def fit(passes: int) -> np.ndarray:
+    def fit(passes: int | None) -> np.ndarray:
         model = M2LATM(n_topics, max_iter=passes, random_state=seed)
         return model.fit(given, attributes=labels).topic_words_["words"]
 
     score = cache(lambda passes: perplexity(fit(passes), test))
     found["our perplexity at convergence"] = score(PASSES[-1])
+    found["our perplexity by default"] = score(None)
     passes = next((count for count in PASSES if score(count) <= target), None)
     if passes is None:
         found["NOT REACHED: timed to this perplexity, 1% higher"] = 1.01 * target

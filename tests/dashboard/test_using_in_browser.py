@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -145,7 +146,11 @@ def test_the_other_pages_serve_a_dac_mmst_run(page, url, emoji):
 
 def test_tables_and_the_report_download(page, url, videos, no_charts):
     page.goto(f"{url}export")
-    readers = {"CSV": pd.read_csv, "Excel": pd.read_excel, "Parquet": pd.read_parquet}
+    readers = {
+        "CSV": pd.read_csv,
+        "Excel": partial(pd.read_excel, engine="openpyxl"),
+        "Parquet": pd.read_parquet,
+    }
     for (form, read), what in zip(
         readers.items(), ("labels", "profiles", "predictions"), strict=True
     ):

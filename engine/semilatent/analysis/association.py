@@ -69,7 +69,7 @@ def _test_modality(
     if present.sum() < FEWEST_ROWS or not targets.size:
         return areas
     counts, known, targets = counts[present], known[present], targets[present]
-    features, _ = nystrom(Kernel.fit(counts)(counts), np.arange(len(targets)))
+    features, _ = nystrom(Kernel.with_own_view(counts)[1], np.arange(len(targets)))
     is_class = np.arange(targets.shape[1]) >= known.attributes.shape[1]
     members = [rows for rows in rows_by_value(known.classes) if known.classes[rows[0]] >= 0]
     by_class, class_values = _constant_within(targets, members)

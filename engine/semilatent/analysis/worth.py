@@ -34,7 +34,7 @@ def reliability(counts: dict[str, Matrix], known: Supervision) -> np.ndarray:
     """(n_attributes,) 2 × AUC − 1 of a held-out detector on the media, and at least 0."""
     rows = choose_landmarks(known.is_labelled, np.random.default_rng(0), MOST_ROWS)
     media = [best_layout(counts[name][rows]) for name in media_of(counts)]
-    similarities = np.mean([Kernel.fit(matrix)(matrix) for matrix in media], axis=0)
+    similarities = np.mean([Kernel.with_own_view(matrix)[1] for matrix in media], axis=0)
     targets = known.attribute_targets[rows]
     [(_, scores)] = kernel_ridge(similarities, np.arange(len(rows)), known.groups[rows], [targets])
     areas = auc(scores, targets)

@@ -46,9 +46,10 @@ def fit_kernel_experts(
 ) -> tuple[KernelExperts, Scores]:
     """The experts, and their held-out scores for the training items."""
     landmarks, media = choose_landmarks(known.is_labelled, rng), media_of(counts)
-    fitted = run_all(lambda name: Kernel.fit(counts[name][landmarks], is_vectors(name)), counts)
-    kernels = dict(zip(counts, fitted, strict=True))
-    views = {name: kernel(counts[name]) for name, kernel in kernels.items()}
+    fitted = run_all(lambda n: Kernel.with_own_view(counts[n][landmarks], is_vectors(n)), counts)
+    kernels, views = (dict(zip(counts, part, strict=True)) for part in zip(*fitted, strict=True))
+    if len(landmarks) < len(known.classes):
+        views = {name: kernel(counts[name]) for name, kernel in kernels.items()}
     words, word_targets = _word_targets(counts)
     targets = [known.class_targets, known.attribute_targets]
     judge = next((table for table in targets if table.size), word_targets[:, :50])

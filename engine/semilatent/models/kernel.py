@@ -55,19 +55,34 @@ class Kernel:
 
     @classmethod
     def fit(cls, counts: Matrix, signed: bool = False) -> "Kernel":
+        return cls.with_own_view(counts, signed)[0]
+
+    @classmethod
+    def with_own_view(cls, counts: Matrix, signed: bool = False) -> tuple["Kernel", np.ndarray]:
+        """The kernel with these items as its landmarks, and their similarities to each other."""
         present = is_present(counts)
         n_present = np.float32(max(present.sum(), 1))
         centre = counts.sum(axis=0) / n_present if signed else None
         rarity = 1 + np.log((1 + n_present) / (1 + (counts != 0).sum(axis=0)))
         scales = rarity.astype(np.float32)
         landmarks, means = _directions(counts, centre, scales), np.zeros(len(present), np.float32)
-        if not present.any():
-            return cls(landmarks, centre, scales, 1.0, means, 1.0)
-        distances = 1 - densify(landmarks[present] @ landmarks[present].T)
-        rate = SHARPNESS / max(float(distances.mean()), 1e-3)
-        means[present] = np.exp(-rate * distances).mean(axis=0)
-        scale = 1 / max(1 - float(means[present].mean()), 1e-2)
-        return cls(landmarks, centre, scales, rate, means, scale)
+        cosines, kernel = (
+            densify(landmarks @ landmarks.T),
+            cls(landmarks, centre, scales, 1.0, means, 1.0),
+        )
+        if present.any():
+            distances = 1 - cosines[np.ix_(present, present)]
+            rate = SHARPNESS / max(float(distances.mean()), 1e-3)
+            means[present] = np.exp(-rate * distances).mean(axis=0)
+            scale = 1 / max(1 - float(means[present].mean()), 1e-2)
+            kernel = cls(landmarks, centre, scales, rate, means, scale)
+        return kernel, kernel._similarities(cosines, present)
+
+    def _similarities(self, cosines: np.ndarray, has_words: np.ndarray) -> np.ndarray:
+        present = (self.column_means > 0).astype(np.float32)
+        similarity = np.exp(self.rate * (cosines - 1)) - self.column_means
+        similarity -= (similarity @ (present / max(present.sum(), 1)))[:, None]
+        return similarity * (self.scale * present) * has_words[:, None]
 
     def deviations(self, counts: Matrix) -> np.ndarray:
         """(n_items, n_words) each item's direction less the landmarks' mean; 0 if it is missing."""
@@ -77,16 +92,12 @@ class Kernel:
 
     def __call__(self, counts: Matrix) -> np.ndarray:
         """(n_items, n_landmarks)"""
-        present = (self.column_means > 0).astype(np.float32)
-        average = present / max(present.sum(), 1)
-        result = np.empty((counts.shape[0], len(present)), np.float32)
+        result = np.empty((counts.shape[0], len(self.column_means)), np.float32)
 
         def fill(rows: slice) -> None:
             block = counts[rows]
             cosines = densify(_directions(block, self.centre, self.scales) @ self.landmarks.T)
-            similarity = np.exp(self.rate * (cosines - 1)) - self.column_means
-            similarity -= (similarity @ average)[:, None]
-            result[rows] = similarity * (self.scale * present) * is_present(block)[:, None]
+            result[rows] = self._similarities(cosines, is_present(block))
 
         run_all(fill, row_blocks(counts.shape[0], 400))
         return result

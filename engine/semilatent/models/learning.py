@@ -27,7 +27,7 @@ from semilatent.models.topics import (
 from semilatent.progress import Progress
 
 # Classes and attributes stop gaining from further passes long before the likelihood does.
-PASSES_WITH_LABELS, PASSES_WITHOUT = 20, 200
+PASSES_WITH_LABELS, PASSES_WITHOUT = 20, (8, 200)
 # exp ψ(n + α) is about n + α − ½. With the half put back, plain LDA weighs topics as a collapsed
 # sampler does, and predicts held-out words better.
 COLLAPSED_SHIFT = 0.5
@@ -158,12 +158,17 @@ def _fit(corpus: Corpus, lesson: Lesson, on_pass: OnPass) -> tuple[TopicFit, np.
         alpha,
         topics,
         eta=recipe.eta,
-        max_passes=recipe.max_passes or (PASSES_WITH_LABELS if known.any else PASSES_WITHOUT),
+        max_passes=recipe.max_passes or (PASSES_WITH_LABELS if known.any else _plain_passes(alpha)),
         tolerance=recipe.tolerance,
         start=items,
         on_pass=on_pass,
     )
     return fit, alpha, recipe.eta
+
+
+def _plain_passes(alpha: np.ndarray) -> int:
+    """Few where there are few items to a topic: with more, topics would copy single items."""
+    return int(np.clip((alpha.shape[0] / alpha.shape[1]) ** 2, *PASSES_WITHOUT))
 
 
 def _streamed(

@@ -37,7 +37,7 @@ class M2LATM(TopicEstimator):
         and from 12 to 100 free topics, by the number of items and classes. "auto" learns how many
         free topics each modality needs; `n_topics_in_use_` then gives each modality's total.
     topics_per_class : class topics for each class.
-    max_iter : the most passes over the data. By default 20, or 200 for plain LDA.
+    max_iter : the most passes over the data. By default 20, or up to 200 for plain LDA.
     tol : training stops once a pass gains less than this, in nats a word.
     eta : the smoothing added to each word's count in each topic. "auto" chooses its own.
     words_per_item : the length to which rows are rescaled, for all modalities or as a dict; 0

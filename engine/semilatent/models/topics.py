@@ -8,9 +8,10 @@ import numpy as np
 from semilatent.inference.corpus import Blocks, Corpus, Matrix, row_totals, scale_rows
 from semilatent.inference.em import TopicFit, fit_topics, random_topics
 from semilatent.inference.estep import e_step, open_counts
-from semilatent.parallel import run_all
+from semilatent.parallel import ordered_map
 
 REFIT_PASSES = 6
+SPREAD_CHUNKS_FROM = 2_000_000  # cells
 WARM_ITERATIONS = 6  # for the items to catch up with topics that are already trained
 WARM_PASSES = 15
 LONGEST_RESCALED = 5000.0
@@ -113,5 +114,6 @@ def held_out_shares(
         )
         shares[inside] = open_shares(counts[inside], rest.word_topics, prior)
 
-    run_all(fill, np.unique(folds))
+    # Five folds leave cores idle, so a matrix with chunks enough spreads those instead.
+    list((map if counts.size > SPREAD_CHUNKS_FROM else ordered_map)(fill, np.unique(folds)))
     return shares
