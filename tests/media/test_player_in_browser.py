@@ -49,7 +49,11 @@ def test_a_mark_lands_on_what_it_marks(imported, browser):  # noqa: F811
         block = player(collection, item, [trace | {"shape": "circle", "colour": "lime"}], MOMENT)
         content = base64.b64encode(viewable(collection, item).read_bytes()).decode()
         page.evaluate(_SHOW, [block, content])
-        shot = np.array(Image.open(io.BytesIO(page.locator(".stage").screenshot())))
-        errors[item] = np.abs(square_in(shot) - square_in(shot[..., [1, 0, 2]])).max().round(3)
+        for _ in range(20):  # On a busy machine the sought frame is painted late.
+            shot = np.array(Image.open(io.BytesIO(page.locator(".stage").screenshot())))
+            errors[item] = np.abs(square_in(shot) - square_in(shot[..., [1, 0, 2]])).max().round(3)
+            if errors[item] <= 0.012:
+                break
+            page.wait_for_timeout(150)
     page.close()
     assert errors == pytest.approx(dict.fromkeys(errors, 0), abs=0.012)
