@@ -5,7 +5,8 @@ from collections.abc import Callable
 Progress = Callable[[str, float, float], None]
 """Called with (stage in plain words, work done, total work of that stage).
 
-It is called from the thread that started the job, and may raise to cancel it.
+A total of 0 makes the stage a notice. It is called from the thread that started the job, and may
+raise to cancel it.
 """
 
 

@@ -79,7 +79,9 @@ def progress_bars() -> Iterator[Progress]:
             for name, task in tasks.items():
                 bars.update(task, visible=name == stage)
             bars.update(tasks[stage], completed=done, total=total)
-            if not console.is_terminal and time.monotonic() > said + LINE_EVERY:
+            if not console.is_terminal and not total:  # a notice, which comes only once
+                print(stage, file=sys.stderr, flush=True)
+            elif not console.is_terminal and time.monotonic() > said + LINE_EVERY:
                 said, task = time.monotonic(), bars.tasks[tasks[stage]]
                 left = f", {task.time_remaining} s left" if task.time_remaining else ""
                 print(f"{stage}: {task.percentage:.0f}%{left}", file=sys.stderr, flush=True)

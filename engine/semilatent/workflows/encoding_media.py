@@ -111,7 +111,7 @@ def prepare(pieces: Sequence[Piece], progress: Progress) -> None:
     if any(piece.needs_network for piece in pieces):
         seconds = 1 + sum(piece.cost for piece in pieces) / worker_count()
         about = f"{seconds:.0f} s" if seconds < 100 else f"{seconds / 60:.0f} min"
-        progress(f"Loading DINOv2. The media will take about {about}", 0, 1)
+        progress(f"Loading DINOv2. The media will take about {about}", 0, 0)
         dino.network()
 
 
