@@ -1,5 +1,6 @@
 """A finished training run: one result for every page, export and notebook. It never changes."""
 
+import hashlib
 import shutil
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -152,6 +153,12 @@ class Run:
     def collection(self) -> Collection:
         return Collection(self.path.parents[1]).with_codebooks(self.summary.codebooks)
 
+    @property
+    def cache(self) -> Path:
+        """For what can be made again. The time is in its name, since numbers are used again."""
+        stamp = hashlib.sha256(self.summary.created.encode()).hexdigest()[:8]
+        return self.collection.cache / "words" / f"{self.name}-{stamp}"
+
     @cached_property
     def model(self) -> Fitted:
         is_joint = self.summary.settings.model == "dac-mmst"
@@ -219,8 +226,13 @@ class Run:
 
     def reasons(self, row: int) -> list[tuple[Topic, str]]:
         """Why the item in this row of `items` is surprising: each topic, and a phrase about it."""
-        classes = self.summary.classes
-        estimated = classes[self.findings.estimated[row]] if classes else None
-        marks = [mark for mark in self.findings.reasons[row].tolist() if mark]
-        topics = [self.topics[abs(mark) - 1] for mark in marks]
-        return [(t, explain(t, mark > 0, estimated)) for t, mark in zip(topics, marks, strict=True)]
+        return self.explained(self.findings.reasons[row], self.findings.estimated[row])
+
+    def explained(self, marks: np.ndarray, estimated: int) -> list[tuple[Topic, str]]:
+        """The same for any item, from its marks and the class under which it was judged."""
+        name = self.summary.classes[estimated] if self.summary.classes else None
+        return [(topic, explain(topic, has, name)) for topic, has in self.marked(marks)]
+
+    def marked(self, marks: np.ndarray) -> list[tuple[Topic, bool]]:
+        """The topics in one row of `Findings.reasons`, and whether the item has or lacks each."""
+        return [(self.topics[abs(mark) - 1], mark > 0) for mark in marks.tolist() if mark]

@@ -17,12 +17,13 @@ from semilatent.progress import Progress, silent
 from semilatent.storage.collection import Collection
 from semilatent.storage.files import replacing
 from semilatent.storage.run import Run
+from semilatent.workflows.item_facts import has_media_words
 from semilatent.workflows.jobs import SPARE, Jobs
 from semilatent.workflows.ontology import attribute_table
 from semilatent.workflows.placing import own_items
 from semilatent.workflows.run_context import embedding
 from semilatent.workflows.topic_queue import coherences
-from semilatent.workflows.word_media import has_media_words, run_cache, word_sheet
+from semilatent.workflows.word_media import word_sheet
 
 _PICTURE_SIDE = 1280
 _WARMED_ITEMS, _WARMED_SURPRISES = 4, 24  # Of each topic; of the run
@@ -81,7 +82,7 @@ def load_tables(run: Run) -> None:
 
 
 def is_warm(run: Run) -> bool:
-    return (run_cache(run) / _WARM).exists()
+    return (run.cache / _WARM).exists()
 
 
 def queue_previews(jobs: Jobs, run: Run) -> None:
@@ -112,5 +113,5 @@ def warm(run: Run, progress: Progress = silent) -> None:
         progress("Making previews", done, len(tasks))
         with suppress(SemilatentError):  # The page says so when someone asks for that file.
             task()
-    with replacing(run_cache(run) / _WARM) as temporary:
+    with replacing(run.cache / _WARM) as temporary:
         temporary.touch()

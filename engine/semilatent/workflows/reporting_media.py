@@ -16,7 +16,8 @@ from semilatent.errors import SemilatentError
 from semilatent.features.modalities import sense_of
 from semilatent.media.excerpts import pictures_at, sound_between
 from semilatent.storage.run import Run
-from semilatent.workflows.word_media import N_WORDS, span_of_item, word_sheet, word_sound
+from semilatent.workflows.item_facts import span_of_item
+from semilatent.workflows.word_media import N_WORDS, word_sheet, word_sound
 
 _POSTER_SIDE = 224
 _RATE, _BIT_RATE, _CLIP_SECONDS = 22_050, 32_000, 4.0

@@ -17,7 +17,6 @@ from semilatent.parallel import run_all
 from semilatent.storage.files import read_arrays, write_arrays
 from semilatent.storage.run import Run
 from semilatent.workflows.reviewing import current_names
-from semilatent.workflows.word_media import run_cache
 
 NAMED_KINDS = ("attribute", "class")
 
@@ -30,7 +29,7 @@ def is_discovered(topic: Topic) -> bool:
 
 def cached(run: Run, name: str, make: Callable[[], Arrays]) -> Arrays:
     """Arrays that depend on finished runs alone, and so are made once."""
-    return _kept(run_cache(run) / f"{name}.npz", make)
+    return _kept(run.cache / f"{name}.npz", make)
 
 
 def _kept(path: Path, make: Callable[[], Arrays]) -> Arrays:

@@ -13,7 +13,7 @@ from semilatent.models.fitted import FittedJointly
 from semilatent.models.modalities import TEXT, media_of
 from semilatent.storage.run import Evidence, Run
 from semilatent.workflows.annotating import VISUAL_FROM
-from semilatent.workflows.word_media import has_media_words, span_of_item
+from semilatent.workflows.item_facts import has_media_words, span_of_item
 from semilatent.workflows.word_places import Trace
 
 VISUAL, NON_VISUAL = "visual", "non-visual"

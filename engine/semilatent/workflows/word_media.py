@@ -4,7 +4,6 @@ One modality's words are one picture, the sheet: a row for each word, and a squa
 example. Motion sheets are animated. A sound word's row is a spectrogram, with a WAV file beside it.
 """
 
-import hashlib
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -24,6 +23,7 @@ from semilatent.media.excerpts import pictures_at, sound_between
 from semilatent.storage.collection import Collection
 from semilatent.storage.files import replacing
 from semilatent.storage.run import Evidence, Run
+from semilatent.workflows.item_facts import has_media_words, span_of_item
 
 N_WORDS, N_EXAMPLES, TILE = 6, 4, 72
 _CANDIDATES, _ITEMS = 24, 6  # Top words looked for, in this many top items
@@ -44,22 +44,16 @@ class Example:
     place: np.ndarray  # x, y, size, time
 
 
-def has_media_words(collection: Collection, modality: str) -> bool:
-    found = collection.modality(modality)
-    return found.origin == "media" and found.has_places
-
-
 def run_cache(run: Run) -> Path:
-    """The time is in the name, since a deleted run's number is used again."""
-    stamp = hashlib.sha256(run.summary.created.encode()).hexdigest()[:8]
-    return run.collection.cache / "words" / f"{run.name}-{stamp}"
+    """The earlier name of `Run.cache`, which its callers should use."""
+    return run.cache
 
 
 def word_sheet(run: Run, topic: Topic, modality: str) -> Path:
     """A WebP file of N_WORDS by N_EXAMPLES tiles, clear where no example was found."""
     if modality not in topic.modalities or not has_media_words(run.collection, modality):
         raise UnreadableMediaError(f"{topic.name} has no {modality} words to show.")
-    path = run_cache(run) / f"{run.topics.index(topic)}-{run.modalities.index(modality)}.webp"
+    path = run.cache / f"{run.topics.index(topic)}-{run.modalities.index(modality)}.webp"
     if path.exists():
         return path
     sense = sense_of(modality)
@@ -124,13 +118,6 @@ def _by_item(
     for item in dict.fromkeys(example.item for example in found):
         if source := collection.media_path(item):
             yield source, span_of_item(collection, item), [e for e in found if e.item == item]
-
-
-def span_of_item(collection: Collection, item_id: str) -> tuple[float, float]:
-    """Where the item starts and ends in its file, in seconds."""
-    row = collection.rows_of([item_id])[0]
-    start, length = np.nan_to_num([collection.items[key].iat[row] for key in ("start", "duration")])
-    return float(start), float(start + length)
 
 
 def _cut_patches(

@@ -9,7 +9,7 @@ from semilatent.analysis.ranking import largest
 from semilatent.analysis.topics import Topic
 from semilatent.features.modalities import sense_of
 from semilatent.storage.run import Evidence, Run
-from semilatent.workflows.word_media import has_media_words, span_of_item
+from semilatent.workflows.item_facts import has_media_words, span_of_item
 
 _MARKED_WORDS, _MOST_MARKS, _MARKS_A_MOMENT = 30, 1500, 30
 _LIKELY, _FAINTEST = 0.5, 0.02  # Responsibilities
