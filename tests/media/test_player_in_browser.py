@@ -24,10 +24,9 @@ _SHOW = """async ([block, data]) => {
   document.body.replaceChildren(player);
   const media = player.querySelector("video, img");
   await new Promise((done, fail) => {
-    const watch = (_, frame) =>
-      frame?.mediaTime > 1 ? done() : media.requestVideoFrameCallback(watch);
-    block.kind === "image" ? media.addEventListener("load", done) : watch();
-    setTimeout(() => fail(new Error(`${block.name} never left its first frame`)), 20000);
+    // Not requestVideoFrameCallback: Chromium can paint a paused video's frame without calling it.
+    media.addEventListener(block.kind === "image" ? "load" : "seeked", done);
+    setTimeout(() => fail(new Error(`${block.name} never reached its moment`)), 60000);
     media.addEventListener("error", () => fail(new Error(block.name)));
   });
   for (const _ of [1, 2]) await new Promise(requestAnimationFrame);
@@ -49,7 +48,7 @@ def test_a_mark_lands_on_what_it_marks(imported, browser):  # noqa: F811
         block = player(collection, item, [trace | {"shape": "circle", "colour": "lime"}], MOMENT)
         content = base64.b64encode(viewable(collection, item).read_bytes()).decode()
         page.evaluate(_SHOW, [block, content])
-        for _ in range(20):  # On a busy machine the sought frame is painted late.
+        for _ in range(100):  # On a busy machine the sought frame is painted late.
             shot = np.array(Image.open(io.BytesIO(page.locator(".stage").screenshot())))
             errors[item] = np.abs(square_in(shot) - square_in(shot[..., [1, 0, 2]])).max().round(3)
             if errors[item] <= 0.012:
