@@ -56,6 +56,18 @@ def reading(path: Path) -> Iterator[None]:
 
 
 @contextmanager
+def parsing(path: Path, kind: str, *errors: type[Exception]) -> Iterator[None]:
+    """The same for a user's file, which should be of this kind. `errors` are its library's own."""
+    damage: tuple[type[Exception], ...] = (*DAMAGE, *errors)
+    try:
+        yield
+    except (SemilatentError, FileNotFoundError):
+        raise
+    except damage as error:
+        raise SemilatentError(f"{path.name} cannot be read as {kind}: {cause_of(error)}") from error
+
+
+@contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a temporary name with the same suffix, which becomes `path` if all goes well."""
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -164,10 +164,24 @@ class WordShards(Shards):
         write_arrays(path, arrays if vectors is None else arrays | {"vectors": vectors})
         self._added(path)
 
+    def take_over(self, drafts: "WordShards") -> None:
+        """Move another folder's histograms here."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        for path in drafts.paths:
+            self._added(path.rename(self.folder / path.name))
+
+    def drop_unlisted(self) -> None:
+        for path in set(WordShards(self.folder).paths) - set(self.paths):
+            path.unlink()
+
     def counts(self, keys: np.ndarray, n_words: int) -> sparse.csr_array:
         """(len(keys), n_words) float32, all zero where a key is not stored."""
         parts = [_whole(path, n_words) for path in self.paths]
         return _gathered(parts, self.find(keys), n_words)
+
+    def some_counts(self, keys: np.ndarray, n_words: int) -> sparse.csr_array:
+        """The same, without reading the other records."""
+        return _rows(self.paths, self._index[2], n_words, self.find(keys))
 
     def stored(self, keys: np.ndarray, n_words: int) -> Stored:
         """The same, left on disk. Each shard is read once, which also checks it."""

@@ -21,7 +21,7 @@ from semilatent.storage.manifest import Modality, read_codebook
 from semilatent.storage.shards import Occurrences, compact, histograms
 from semilatent.storage.sources.archives import content_of, is_zip, unpack
 from semilatent.storage.sources.reading import read_source
-from semilatent.storage.sources.source import Histogram, Source
+from semilatent.storage.sources.source import Source
 from semilatent.workflows.encoding_media import (
     MISSING_FILE,
     NOTHING_TO_DESCRIBE,
@@ -139,7 +139,7 @@ def check_fits(source: Source, modalities: list[Modality]) -> None:
 def load_histograms(source: Source, modalities: list[Modality]) -> dict[str, sparse.csr_array]:
     """The source's ready-made histograms of these modalities, at the same widths."""
     return {
-        modality.name: _at_width(source.histograms[modality.name], modality)
+        modality.name: source.histograms[modality.name].load(modality)
         for modality in modalities
         if modality.origin == "counts" and modality.name in source.histograms
     }
@@ -165,18 +165,6 @@ def has_vectors(source: Source, embeddings: Mapping[str, np.ndarray]) -> np.ndar
     """(n_items,) bool: which of the source's items have any of these."""
     nothing = np.zeros(len(source.items), bool)
     return np.any([nothing, *(vectors.any(axis=1) for vectors in embeddings.values())], axis=0)
-
-
-def _at_width(histogram: Histogram, modality: Modality) -> sparse.csr_array:
-    """LDA-C words past the collection's last are left out, as unknown words of a text are."""
-    counts = histogram.load()
-    if histogram.states_width and counts.shape[1] != modality.n_words:
-        raise SemilatentError(
-            f"The histograms {modality.name!r} have {counts.shape[1]} columns, and the "
-            f"collection's have {modality.n_words}."
-        )
-    counts.resize(counts.shape[0], modality.n_words)
-    return counts
 
 
 def _items(source: Source) -> list[EncodedItem]:

@@ -17,7 +17,7 @@ from semilatent.storage.labels import UNKNOWN
 from semilatent.storage.names import fold, tidy
 from semilatent.storage.sources.cells import mapped, read_lines, read_text
 from semilatent.storage.sources.folders import entries_of
-from semilatent.storage.sources.histograms import checked_counts, from_blocks
+from semilatent.storage.sources.histograms import checked_blocks
 from semilatent.storage.sources.paths import FileFinder, loose, named
 from semilatent.storage.sources.source import (
     AttributeValues,
@@ -158,8 +158,8 @@ def read_awa(folder: Path, features: dict[str, dict[str, str]]) -> Source:
     for name, by_id in features.items():
         width = len(read_text(Path(next(iter(by_id.values())))).split())
         limits.check(f"words in {name!r}", width, limits.HISTOGRAM_WORDS)
-        load = partial(_counts, folder, name, [by_id.get(one) for one in ids], max(1, width))
-        histograms[name] = Histogram(load, 6 * width * len(by_id))
+        blocks = partial(_counts, folder, name, [by_id.get(one) for one in ids], max(1, width))
+        histograms[name] = Histogram(blocks, 6 * width * len(by_id))
     readings = [
         column_reading("Folder", ROLES["class"], labels.classes),
         ColumnReading("Features", "Ready-made histograms", list(histograms)),
@@ -167,7 +167,9 @@ def read_awa(folder: Path, features: dict[str, dict[str, str]]) -> Source:
     return Source(folder, folder, items, labels, readings, histograms)
 
 
-def _counts(folder: Path, name: str, files: list[str | None], width: int) -> sparse.csr_array:
+def _counts(
+    folder: Path, name: str, files: list[str | None], width: int
+) -> Iterator[sparse.csr_array]:
     """An image without a file lacks the modality."""
 
     def rows() -> Iterator[np.ndarray]:
@@ -178,4 +180,4 @@ def _counts(folder: Path, name: str, files: list[str | None], width: int) -> spa
                 raise SemilatentError(f"{place} needs {width} numbers, as the first file has.")
             yield row[None]
 
-    return checked_counts(folder, name, from_blocks(folder, name, rows()))
+    return checked_blocks(folder, name, rows())

@@ -18,7 +18,7 @@ import pyarrow.parquet as pq
 
 from semilatent.errors import SemilatentError
 from semilatent.storage import limits
-from semilatent.storage.files import DAMAGE, cause_of
+from semilatent.storage.files import parsing
 from semilatent.storage.names import fold, keyword, unescape_formula
 from semilatent.storage.sources.workbooks import read_sheets
 
@@ -33,7 +33,6 @@ _QUOTED = re.compile(r'"[^"]*"')
 _FILLED_LINE = re.compile(r"[^\s,;|][^\r\n]*")
 
 Row = tuple[int, list[str]]  # Its number as a spreadsheet shows it, and its cells
-Lines = list[tuple[int, str]]  # The lines that are not blank, with their numbers
 
 
 @dataclass(frozen=True)
@@ -90,7 +89,8 @@ def read_text(path: Path) -> str:
         ) from error
 
 
-def read_lines(path: Path) -> Lines:
+def read_lines(path: Path) -> list[tuple[int, str]]:
+    """Those that are not blank, with their numbers."""
     text = read_text(path)
     _check_lines(path, text)
     lines = enumerate(map(str.strip, text.splitlines()), 1)
@@ -176,23 +176,16 @@ def _sheet_rows(grid: list[list[Any]]) -> Iterator[Row]:
 
 
 def _parquet_rows(path: Path) -> Iterator[Row]:
-    try:
-        with pq.ParquetFile(path) as file:
-            n_rows, n_columns = file.metadata.num_rows, file.metadata.num_columns
-            limits.check(f"rows in {path.name}", n_rows, limits.ITEMS)
-            limits.check(f"cells in {path.name}", n_rows * n_columns, limits.TABLE_CELLS)
-            table = file.read()
+    with parsing(path, "Parquet", pa.ArrowException), pq.ParquetFile(path) as file:
+        n_rows, n_columns = file.metadata.num_rows, file.metadata.num_columns
+        limits.check(f"rows in {path.name}", n_rows, limits.ITEMS)
+        limits.check(f"cells in {path.name}", n_rows * n_columns, limits.TABLE_CELLS)
+        table = file.read()
         names = table.column_names
         columns = [
             [_json_text(name, cell if cell == cell else None) for cell in cells.to_pylist()]  # NaN
             for name, cells in zip(names, table.columns, strict=True)
         ]
-    except SemilatentError:
-        raise
-    except (pa.ArrowException, *DAMAGE) as error:
-        raise SemilatentError(
-            f"{path.name} cannot be read as Parquet: {cause_of(error)}"
-        ) from error
     yield 0, names
     yield from enumerate(map(list, zip(*columns, strict=True)), 1)
 

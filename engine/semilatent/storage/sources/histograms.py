@@ -1,11 +1,10 @@
-"""counts.npz: ready-made histograms, one array per modality."""
+"""counts.npz: ready-made histograms, one array per modality, read a block of rows at a time."""
 
 import math
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
-from typing import IO, Any
 
 import numpy as np
 import pandas as pd
@@ -13,166 +12,143 @@ from scipy import sparse
 
 from semilatent.errors import SemilatentError
 from semilatent.storage import limits
-from semilatent.storage.files import DAMAGE, cause_of
 from semilatent.storage.names import tidy
-from semilatent.storage.shards import compact, take_rows
+from semilatent.storage.shards import compact
+from semilatent.storage.sources.arrays import Arrays, opened_arrays
+from semilatent.storage.sources.matching import id_name, rows_by_id
 from semilatent.storage.sources.source import Histogram
 
 LONE_MODALITY = "words"
-_CELLS_AT_ONCE = 1 << 22
+COUNTS_AT_ONCE = 8_000_000  # In one block, which becomes one shard
+_CELLS_AT_ONCE = 1 << 20  # Of a dense array
 
 
-@contextmanager
-def opened_arrays(path: Path) -> Iterator[Any]:
-    try:
-        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
-            limits.check(f"bytes in {path.name}", _n_bytes(arrays), limits.HISTOGRAM_BYTES)
-            yield arrays
-    except (SemilatentError, FileNotFoundError):
-        raise
-    except DAMAGE as error:
-        raise SemilatentError(
-            f"{path.name} cannot be read as NumPy arrays: {cause_of(error)}"
-        ) from error
-
-
-def _n_bytes(arrays: Any) -> int:
-    return sum(member.file_size for member in arrays.zip.infolist())
-
-
-def _header(member: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype]:
-    """The shape, whether columns come first, and the type. The values follow."""
-    if np.lib.format.read_magic(member) == (1, 0):
-        return np.lib.format.read_array_header_1_0(member)
-    return np.lib.format.read_array_header_2_0(member)
-
-
-def _shape(arrays: Any, name: str) -> tuple[int, ...]:
-    """From the array's header alone, which must not promise more than the file holds."""
-    with arrays.zip.open(f"{name}.npy") as member:
-        shape, _, dtype = _header(member)
-    n_bytes = math.prod(shape) * max(1, dtype.itemsize)
-    if dtype.hasobject:
-        raise ValueError(f"{name!r} holds Python objects. Save text as np.array(ids, str).")
-    if n_bytes > arrays.zip.getinfo(f"{name}.npy").file_size:
-        raise ValueError(f"{name!r} is cut short.")
-    return shape
-
-
-def whole(arrays: Any, name: str) -> np.ndarray:
-    limits.check(f"numbers in {name!r}", math.prod(_shape(arrays, name)), limits.NUMBERS_AT_ONCE)
-    array = arrays[name]
-    if array.dtype.kind == "U":  # NumPy takes any number for a character.
-        array.astype(array.dtype.newbyteorder("<")).tobytes().decode("utf-32-le")
-    return array
-
-
-def _blocks(arrays: Any, name: str) -> Iterator[np.ndarray]:
-    """A dense array's rows, a few at a time."""
-    with arrays.zip.open(f"{name}.npy") as member:
-        (n_rows, width), by_column, dtype = _header(member)
-        if by_column or dtype.kind not in "biuf":
-            yield whole(arrays, name)
-            return
-        step = max(1, _CELLS_AT_ONCE // width)
-        for first in range(0, n_rows, step):
-            size = min(step, n_rows - first)
-            content = member.read(size * width * dtype.itemsize)
-            yield np.frombuffer(content, dtype).reshape(size, width)
-
-
-def read_histograms(path: Path, ids: pd.Series) -> dict[str, Histogram]:
+def read_histograms(path: Path, items: pd.DataFrame) -> dict[str, Histogram]:
     """Dense arrays; sparse ones as NAME/data, /indices, /indptr and /shape; or SciPy's own file."""
     with opened_arrays(path) as arrays:
-        stored_ids = whole(arrays, "id").astype(str) if "id" in arrays else None
-        keys = [""] if "shape" in arrays and "format" in arrays else _modality_keys(arrays)
-        histograms = {}
-        for key in keys:
-            shape = _shape(arrays, key) if key in arrays else tuple(arrays[_part(key, "shape")])
-            _check_shape(path, key, shape, len(ids if stored_ids is None else stored_ids))
-            rows = None if stored_ids is None else _rows_by_id(path, stored_ids, ids)
-            names = whole(arrays, f"{key}/names") if f"{key}/names" in arrays else None
-            if names is not None and names.shape != shape[1:]:
-                raise SemilatentError(f"{path.name}: '{key}/names' needs one name for each word.")
-            cells = math.prod(shape if key in arrays else _shape(arrays, _part(key, "data")))
-            histograms[tidy(key) or LONE_MODALITY] = Histogram(
-                partial(_load, path, key, rows),
-                6 * cells,
-                None if names is None else names.astype(str).tolist(),
-            )
+        rows, n_rows = None, len(items)
+        if ids := id_name(arrays.files):
+            listed = arrays.whole(ids).ravel().astype(str).tolist()
+            rows, n_rows = rows_by_id(path, listed, items), len(listed)
+        keys = dict.fromkeys(name.split("/")[0] for name in arrays.files if name != ids)
+        histograms = {
+            _modality_name(key): _histogram(path, arrays, key, n_rows, rows)
+            for key in ([""] if "shape" in arrays and "format" in arrays else keys)
+        }
     if not histograms:
         raise SemilatentError(f"{path.name} holds no arrays.")
     return histograms
+
+
+def _modality_name(key: str) -> str:
+    return tidy(key) or LONE_MODALITY
 
 
 def _part(key: str, part: str) -> str:
     return f"{key}/{part}" if key else part
 
 
-def _modality_keys(arrays: Any) -> list[str]:
-    return list(dict.fromkeys(name.split("/")[0] for name in arrays.files if name != "id"))
-
-
-def _check_shape(path: Path, key: str, shape: tuple[int, ...], n_rows: int) -> None:
-    if len(shape) != 2 or shape[0] != n_rows or not shape[1]:
+def _histogram(
+    path: Path, arrays: Arrays, key: str, n_rows: int, rows: np.ndarray | None
+) -> Histogram:
+    name, is_dense = _modality_name(key), key in arrays
+    shape = arrays.shape(key) if is_dense else tuple(map(int, arrays.whole(_part(key, "shape"))))
+    if len(shape) != 2 or shape[0] != n_rows or shape[1] < 1:
         raise SemilatentError(
-            f"{path.name}: {key or LONE_MODALITY!r} has shape {tuple(map(int, shape))}, and needs "
-            f"{n_rows} rows, one for each item, and one column for each word."
+            f"{path.name}: {name!r} has shape {shape}, and needs {n_rows} rows, one for each "
+            "item, and one column for each word."
         )
-    limits.check(f"words in {key or LONE_MODALITY!r}", shape[1], limits.HISTOGRAM_WORDS)
+    limits.check(f"words in {name!r}", shape[1], limits.HISTOGRAM_WORDS)
+    names = arrays.whole(f"{key}/names") if f"{key}/names" in arrays else None
+    if names is not None and names.shape != shape[1:]:
+        raise SemilatentError(f"{path.name}: '{key}/names' needs one name for each word.")
+    return Histogram(
+        partial(_blocks, path, key, *shape),
+        6 * math.prod(shape if is_dense else arrays.shape(_part(key, "data"))),
+        None if names is None else names.astype(str).tolist(),
+        rows=rows,
+    )
 
 
-def _rows_by_id(path: Path, stored_ids: np.ndarray, ids: pd.Series) -> np.ndarray:
-    index = pd.Index(stored_ids.ravel())
-    if not index.is_unique:
-        raise SemilatentError(f"{path.name} has the id {index[index.duplicated()][0]!r} twice.")
-    return index.get_indexer(ids)
-
-
-def _load(path: Path, key: str, rows: np.ndarray | None) -> sparse.csr_array:
-    with opened_arrays(path) as arrays, np.errstate(over="ignore"):
+def _blocks(path: Path, key: str, n_rows: int, width: int) -> Iterator[sparse.csr_array]:
+    with opened_arrays(path) as arrays:
+        pieces: Iterable[np.ndarray | sparse.csr_array]
         if key in arrays:
-            counts = from_blocks(path, key, _blocks(arrays, key))
-        elif key:
-            parts = tuple(whole(arrays, f"{key}/{part}") for part in ("data", "indices", "indptr"))
-            counts = sparse.csr_array(parts, tuple(arrays[f"{key}/shape"]), np.float32)
+            step = max(1, _CELLS_AT_ONCE // width)
+            pieces = arrays.pieces(key, np.diff([*range(0, n_rows, step), n_rows]).tolist())
+        elif key or arrays.whole("format").astype(str) == "csr":
+            pieces = _csr_pieces(arrays, key, n_rows, width)
         else:
             stored = sparse.load_npz(path)
             if hasattr(stored, "check_format"):
                 stored.check_format(full_check=True)
-            counts = sparse.csr_array(stored, dtype=np.float32)
-        counts.check_format(full_check=True)
-    counts = checked_counts(path, key or LONE_MODALITY, counts)
-    return counts if rows is None else compact(take_rows(counts, rows))
+            counts = sparse.csr_array(stored)
+            pieces = (counts[first:end] for first, end in pairwise(_cuts(counts.indptr)))
+        yield from checked_blocks(path, _modality_name(key), pieces)
 
 
-def checked_counts(path: Path, name: str, counts: sparse.csr_array) -> sparse.csr_array:
-    bad = ~(np.isfinite(counts.data) & (counts.data >= 0))
-    if bad.any():
-        place = int(bad.argmax())
-        raise SemilatentError(
-            f"{path.name}: {name!r} has {counts.data[place]:g} in row "
-            f"{np.searchsorted(counts.indptr, place, side='right')}, column "
-            f"{counts.indices[place] + 1}. Counts must be finite and not negative."
-        )
-    counts.sum_duplicates()
-    counts.eliminate_zeros()
-    return compact(counts)
+def _cuts(ends: np.ndarray) -> np.ndarray:
+    """The row at which each block starts, and then the number of rows."""
+    return np.append(np.unique(ends[:-1] // COUNTS_AT_ONCE, return_index=True)[1], len(ends) - 1)
 
 
-def from_blocks(path: Path, name: str, blocks: Iterable[np.ndarray]) -> sparse.csr_array:
-    """Dense blocks of rows. SciPy's own conversion takes two 64-bit indices for every count."""
-    values, words, lengths, n_counts, width = [], [], [np.zeros(1, np.int64)], 0, 0
-    for block in blocks:
-        if block.dtype.kind not in "biuf":
-            raise SemilatentError(f"{path.name}: {name!r} holds {block.dtype.name}, not numbers.")
-        present, width = block != 0, block.shape[1]
+def _csr_pieces(arrays: Arrays, key: str, n_rows: int, width: int) -> Iterator[sparse.csr_array]:
+    ends = arrays.whole(_part(key, "indptr")).astype(np.int64)
+    if ends.shape != (n_rows + 1,) or ends[0] or (np.diff(ends) < 0).any():
+        raise ValueError(f"{_part(key, 'indptr')!r} must rise from 0, in {n_rows} steps.")
+    cuts = _cuts(ends)
+    lengths = np.diff(ends[cuts]).tolist()
+    values, words = (arrays.pieces(_part(key, part), lengths) for part in ("data", "indices"))
+    for (first, end), data, indices in zip(pairwise(cuts), values, words, strict=True):
+        parts = _as_float32(data), indices.copy(), ends[first : end + 1] - ends[first]
+        piece = sparse.csr_array(parts, (end - first, width))
+        piece.check_format(full_check=True)
+        yield piece
+
+
+def _as_float32(values: np.ndarray) -> np.ndarray:
+    with np.errstate(over="ignore"):
+        return values.astype(np.float32)
+
+
+def checked_blocks(
+    path: Path, name: str, pieces: Iterable[np.ndarray | sparse.csr_array]
+) -> Iterator[sparse.csr_array]:
+    """Dense or sparse rows, gathered into blocks of float32 counts above zero."""
+    first_row = 0
+    for block in _gathered(_sparse(path, name, piece) for piece in pieces):
+        if (bad := ~(np.isfinite(block.data) & (block.data >= 0))).any():
+            place = int(bad.argmax())
+            raise SemilatentError(
+                f"{path.name}: {name!r} has {block.data[place]:g} in row "
+                f"{first_row + np.searchsorted(block.indptr, place, side='right')}, column "
+                f"{block.indices[place] + 1}. Counts must be finite and not negative."
+            )
+        block.sum_duplicates()
+        block.eliminate_zeros()
+        first_row += block.shape[0]
+        yield compact(block)
+
+
+def _sparse(path: Path, name: str, piece: np.ndarray | sparse.csr_array) -> sparse.csr_array:
+    if piece.dtype.kind not in "biuf":
+        raise SemilatentError(f"{path.name}: {name!r} holds {piece.dtype.name}, not numbers.")
+    if not isinstance(piece, np.ndarray):
         with np.errstate(over="ignore"):
-            values.append(block[present].astype(np.float32))
-        words.append(np.broadcast_to(np.arange(width, dtype=np.int32), block.shape)[present])
-        lengths.append(np.count_nonzero(present, axis=1))
-        n_counts += len(values[-1])
-        limits.check(f"counts above zero in {name!r}", n_counts, limits.NUMBERS_AT_ONCE)
-    ends = np.cumsum(np.concatenate(lengths)).astype(np.int32)
-    parts = np.concatenate(values), np.concatenate(words), ends
-    return sparse.csr_array(parts, (len(ends) - 1, width))
+            return sparse.csr_array(piece, dtype=np.float32)
+    places = np.flatnonzero(piece != 0)  # SciPy's own conversion takes several times as long.
+    ends = np.searchsorted(places, np.arange(0, piece.size + 1, piece.shape[1]))
+    parts = _as_float32(piece.ravel()[places]), places % piece.shape[1], ends
+    return compact(sparse.csr_array(parts, piece.shape))
+
+
+def _gathered(pieces: Iterable[sparse.csr_array]) -> Iterator[sparse.csr_array]:
+    waiting, n_counts = [], 0
+    for piece in pieces:
+        waiting.append(piece)
+        n_counts += piece.nnz
+        if 2 * n_counts > COUNTS_AT_ONCE:
+            yield sparse.vstack(waiting, "csr")
+            waiting, n_counts = [], 0
+    if waiting:
+        yield sparse.vstack(waiting, "csr")

@@ -1,7 +1,9 @@
 """LDA-C: one line per item, `N word:count ...`, with the classes in a file beside it."""
 
 import re
+from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +12,8 @@ from scipy import sparse
 from semilatent.errors import SemilatentError
 from semilatent.storage import limits
 from semilatent.storage.shards import compact
-from semilatent.storage.sources.cells import Lines, read_lines, read_text
-from semilatent.storage.sources.histograms import LONE_MODALITY
+from semilatent.storage.sources.cells import read_lines, read_text
+from semilatent.storage.sources.histograms import COUNTS_AT_ONCE, LONE_MODALITY
 from semilatent.storage.sources.source import (
     ColumnReading,
     GivenLabels,
@@ -42,24 +44,35 @@ def _split(path: Path) -> str:
     return next((SPLITS[word] for word in re.findall("[a-z]+", _stem(path)) if word in SPLITS), "")
 
 
+def _lines(path: Path) -> Iterator[tuple[int, str]]:
+    """Those that are not blank, with their numbers."""
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        yield from ((number, line) for number, line in enumerate(file, 1) if not line.isspace())
+
+
+def _n_lines(path: Path) -> int:
+    limits.check(f"bytes in {path.name}", path.stat().st_size, limits.HISTOGRAM_BYTES)
+    if (n_lines := sum(1 for _ in islice(_lines(path), limits.ITEMS + 1))) > limits.ITEMS:
+        raise limits.exceeded(f"rows in {path.name}", limits.ITEMS)
+    return n_lines
+
+
 def read_ldac(origin: Path, files: list[Path], beside: list[Path]) -> Source:
     """`beside` lists the folder, where the labels and a vocabulary may be."""
-    parts = {
-        file: read_lines(file) for file in sorted(files, key=lambda f: (_split(f) != "train", f))
-    }
-    stems = [_stem(file) or "item" for file in parts]
+    files = sorted(files, key=lambda file: (_split(file) != "train", file))
+    stems = [_stem(file) or "item" for file in files]
     ids, splits, classes = [], [], []
-    for (file, lines), stem in zip(parts.items(), stems, strict=True):
-        name = stem if stems.count(stem) == 1 else file.name
-        ids += [f"{name}-{number}" for number in range(1, len(lines) + 1)]
-        splits += [_split(file)] * len(lines)
-        classes += _classes(file, len(lines), beside)
+    for file, stem in zip(files, stems, strict=True):
+        name, n_lines = stem if stems.count(stem) == 1 else file.name, _n_lines(file)
+        ids += [f"{name}-{number}" for number in range(1, n_lines + 1)]
+        splits += [_split(file)] * n_lines
+        classes += _classes(file, n_lines, beside)
     vocabulary = next((file for file in beside if "vocab" in file.name.lower()), None)
     names = None if vocabulary is None else read_text(vocabulary).rstrip().splitlines()
     n_bytes = sum(file.stat().st_size for file in files)
-    histogram = Histogram(partial(_counts, parts, names), n_bytes, names, states_width=False)
+    histogram = Histogram(partial(_blocks, files, names), n_bytes, names, states_width=False)
     labels = GivenLabels.of_classes(np.array(classes, object))
-    readings = [ColumnReading(file.name, "Ready-made histograms", []) for file in parts]
+    readings = [ColumnReading(file.name, "Ready-made histograms", []) for file in files]
     if labels.classes.any():
         readings.append(column_reading("Labels", ROLES["class"], labels.classes))
     items = item_frame(len(ids), {"id": ids, "split": splits})
@@ -97,9 +110,20 @@ def _pairs(path: Path, number: int, line: str, most_words: int) -> np.ndarray:
     return pairs
 
 
-def _counts(parts: dict[Path, Lines], names: list[str] | None) -> sparse.csr_array:
+def _blocks(files: list[Path], names: list[str] | None) -> Iterator[sparse.csr_array]:
     most_words = len(names) if names else limits.HISTOGRAM_WORDS
-    rows = [_pairs(path, *line, most_words) for path, lines in parts.items() for line in lines]
+    rows, n_counts = list[np.ndarray](), 0
+    for path in files:
+        for number, line in _lines(path):
+            if n_counts >= COUNTS_AT_ONCE:
+                yield _block(rows, names)
+                rows, n_counts = [], 0
+            rows.append(_pairs(path, number, line, most_words))
+            n_counts += len(rows[-1])
+    yield _block(rows, names)
+
+
+def _block(rows: list[np.ndarray], names: list[str] | None) -> sparse.csr_array:
     pairs = np.concatenate(rows)
     words = pairs[:, 0].astype(np.int32)
     shape = len(rows), len(names) if names else int(words.max(initial=0)) + 1

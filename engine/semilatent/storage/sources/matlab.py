@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from semilatent.errors import SemilatentError
 from semilatent.storage import limits
-from semilatent.storage.files import DAMAGE, cause_of
+from semilatent.storage.files import parsing
 
 Variable = Any  # A matrix of numbers, dense or sparse and shaped as in MATLAB, or a list of texts
 
@@ -20,17 +19,11 @@ def read_variables(path: Path, names: Collection[str]) -> dict[str, Variable]:
     import h5py
     from scipy.io.matlab import MatReadError
 
-    try:
+    with parsing(path, "a MATLAB file", MatReadError):
         if not h5py.is_hdf5(path):
             return _read_classic(path, names)
         with h5py.File(path, "r", locking=False) as file:
             return {name: _from_hdf5(_member(file, name)) for name in names if name in set(file)}
-    except SemilatentError:
-        raise
-    except (*DAMAGE, MatReadError) as error:
-        raise SemilatentError(
-            f"{path.name} cannot be read as a MATLAB file: {cause_of(error)}"
-        ) from error
 
 
 def _check_size(shape: tuple[int, ...]) -> None:

@@ -105,7 +105,7 @@ def _add_histograms(source: Source, beside: list[Path]) -> None:
     if source.path.stem.casefold() == "items" or not named(beside, "items", TABLE_SUFFIXES):
         file = file or named(beside, "counts", (".npz",))
     if file is not None:
-        source.histograms = read_histograms(file, source.items["id"])
+        source.histograms = read_histograms(file, source.items)
         source.beside.append(file)
         names = list(source.histograms)
         source.columns.append(ColumnReading(file.name, "Ready-made histograms", names))

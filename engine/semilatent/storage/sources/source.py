@@ -1,6 +1,6 @@
 """What every reader gives: items, labels and histograms, checked but not yet stored."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from semilatent.errors import SemilatentError
 from semilatent.storage import limits
+from semilatent.storage.manifest import Modality
+from semilatent.storage.shards import compact, take_rows
 
 _BLANK_ITEM = {
     "id": "",
@@ -65,12 +68,46 @@ class GivenLabels:
 
 @dataclass(frozen=True)
 class Histogram:
-    """One ready-made modality. A preview does not load it."""
+    """One ready-made modality, which stays in its file until it is asked for."""
 
-    load: Callable[[], sparse.csr_array]  # (n_items, n_words) float32
+    blocks: Callable[[], Iterator[sparse.csr_array]]  # The file's rows in order, as float32
     n_bytes: int  # Roughly, once stored
     names: list[str] | None = None
-    states_width: bool = True  # LDA-C gives only the words that occur
+    states_width: bool = True  # A block of LDA-C is only as wide as its own words need.
+    rows: np.ndarray | None = None  # Each item's row in the file, or -1. None is the items' order.
+
+    def parts(self, known: Modality | None = None) -> Iterator[tuple[np.ndarray, sparse.csr_array]]:
+        """Some of the source's items at a time, with their counts in a known modality's words."""
+        first = 0
+        for block in self._blocks_of(known):
+            end = first + block.shape[0]
+            if self.rows is None:
+                yield np.arange(first, end), block
+            else:
+                items = np.flatnonzero((first <= self.rows) & (self.rows < end))
+                yield items, block[self.rows[items] - first]
+            first = end
+
+    def load(self, known: Modality | None = None) -> sparse.csr_array:
+        """(n_items, n_words), all at once."""
+        blocks = list(self._blocks_of(known))
+        width = max(block.shape[1] for block in blocks)
+        for block in blocks:
+            block.resize(block.shape[0], width)
+        counts = sparse.vstack(blocks, "csr")
+        return compact(counts if self.rows is None else take_rows(counts, self.rows))
+
+    def _blocks_of(self, known: Modality | None) -> Iterator[sparse.csr_array]:
+        """LDA-C words past the collection's last are left out, as unknown words of a text are."""
+        for block in self.blocks():
+            if known and block.shape[1] != known.n_words:
+                if self.states_width:
+                    raise SemilatentError(
+                        f"The histograms {known.name!r} have {block.shape[1]} columns, and the "
+                        f"collection's have {known.n_words}."
+                    )
+                block.resize(block.shape[0], known.n_words)
+            yield block
 
 
 @dataclass

@@ -8,14 +8,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from semilatent.errors import SemilatentError
 from semilatent.storage import limits
 from semilatent.storage.labels import UNKNOWN
 from semilatent.storage.names import fold, tidy
 from semilatent.storage.sources.cells import read_lines
-from semilatent.storage.sources.histograms import LONE_MODALITY, checked_counts, from_blocks
+from semilatent.storage.sources.histograms import LONE_MODALITY, checked_blocks
 from semilatent.storage.sources.matlab import Variable, as_numbers, as_texts, read_variables
 from semilatent.storage.sources.paths import named
 from semilatent.storage.sources.source import (
@@ -178,19 +177,10 @@ def _add_blocks(source: Source, sides: tuple[Variable, ...], blocks: Blocks | No
     first = 0
     for modality, size in source.blocks.items():
         limits.check(f"words in {modality!r}", size, limits.HISTOGRAM_WORDS)
-        load = partial(_counts, source.path, modality, sides, slice(first, first + size))
-        source.histograms[modality] = Histogram(load, 6 * size * len(source.items))
+        pieces = [side[:, first : first + size] for side in sides]
+        counts = partial(checked_blocks, source.path, modality, pieces)
+        source.histograms[modality] = Histogram(counts, 6 * size * len(source.items))
         first += size
-
-
-def _counts(path: Path, name: str, sides: tuple[Variable, ...], columns: slice) -> sparse.csr_array:
-    parts = []
-    for side in sides:
-        if sparse.issparse(side):
-            parts.append(sparse.csr_array(side[:, columns], dtype=np.float32))
-        else:
-            parts.append(from_blocks(path, name, [side[:, columns]]))
-    return checked_counts(path, name, sparse.vstack(parts, "csr"))
 
 
 def _add_ontology(source: Source, path: Path, class_names: list[str]) -> None:

@@ -12,23 +12,18 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from semilatent.errors import SemilatentError
 from semilatent.storage import limits
-from semilatent.storage.files import DAMAGE, cause_of
+from semilatent.storage.files import parsing
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c\s[^<>]*?\br="([A-Z]{1,7})(\d{1,12})"[^<>/]*>')
 _ERROR_CELL = re.compile(rb'(<(?:\w+:)?c\s[^<>]*?\bt=)"e"')
 
 
 def read_sheets(path: Path) -> Iterator[list[list[Any]]]:
-    try:
+    with parsing(path, "a workbook", CalamineError):
         content = _prepared(path) if zipfile.is_zipfile(path) else io.BytesIO(path.read_bytes())
         with CalamineWorkbook.from_filelike(content) as workbook:
             for name in workbook.sheet_names:
                 yield _grid(workbook.get_sheet_by_name(name, load_merged_cells=True))
-    except SemilatentError:
-        raise
-    except (CalamineError, *DAMAGE) as error:
-        cause = cause_of(error)
-        raise SemilatentError(f"{path.name} cannot be read as a workbook: {cause}.") from error
 
 
 def _prepared(path: Path) -> io.BytesIO:

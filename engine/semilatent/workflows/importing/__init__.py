@@ -3,6 +3,7 @@
 import logging
 import shutil
 import tempfile
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from os import PathLike
@@ -10,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from semilatent.errors import SemilatentError
 from semilatent.features.languages import LANGUAGES, chosen_language
@@ -33,20 +33,16 @@ from semilatent.storage.sources.archives import content_of, is_zip, unpack
 from semilatent.storage.sources.reading import read_source
 from semilatent.storage.sources.source import Source
 from semilatent.storage.sources.usaa import USUAL_BLOCKS, Blocks
-from semilatent.workflows.encoding import check_fits, has_vectors, load_embeddings, load_histograms
+from semilatent.workflows.encoding import check_fits, has_vectors, load_embeddings
 from semilatent.workflows.importing.changes import Differences, differences, label_news
 from semilatent.workflows.importing.embeddings import store_embeddings
 from semilatent.workflows.importing.files import FileChecks, check_files
+from semilatent.workflows.importing.histograms import store_histograms
 from semilatent.workflows.importing.items import Merge
 from semilatent.workflows.importing.lock import clear_up, locked
 from semilatent.workflows.importing.media import MediaImport
 from semilatent.workflows.importing.preview import SourcePreview, preview_source
-from semilatent.workflows.importing.words import (
-    learn_text,
-    new_modalities,
-    store_histograms,
-    store_text,
-)
+from semilatent.workflows.importing.words import learn_text, new_modalities, store_text
 
 __all__ = [
     "LANGUAGES",
@@ -116,7 +112,9 @@ def label_differences(
         content = content_of(unpack(path, Path(scratch), progress)) if is_zip(path) else path
         read = _read(content, before, positives_only, embeddings, blocks)
         merge = Merge(folder, before, Manifest.read(folder) if before else Manifest(), read)
-        _join(merge, new_modalities(read, None, merge.manifest.modalities), progress)
+        modalities = merge.manifest.modalities
+        for name in _join(merge, new_modalities(read, None, modalities), progress)[0]:
+            deque(read.histograms[name].parts(modalities.get(name)), 0)  # Reading checks them.
     ledger = Ledger(len(merge.items))
     if before:
         with read_log(folder) as log:
@@ -172,12 +170,11 @@ def _import(
     new = new_modalities(source, requested, manifest.modalities)
     merge = Merge(folder, before, manifest, source)
     ready, vectors, files, has_words = _join(merge, new, progress)
+    store_histograms(merge, ready, progress)
     if "text" in new.values() or (language and "text" in manifest.modalities):
         learn_text(merge, language)
     for name, given in vectors.items():
         store_embeddings(merge, name, given)
-    for name, counts in ready.items():
-        store_histograms(merge, name, counts)
     media = MediaImport(merge, files.infos, progress)
     media.learn([name for name, origin in new.items() if origin == "media"])
     _require_words(merge, media, new if requested else source.named_embeddings)
@@ -192,7 +189,7 @@ def _import(
 
 def _join(
     merge: Merge, new: dict[str, str], progress: Progress
-) -> tuple[dict[str, sparse.csr_array], dict[str, Any], FileChecks, np.ndarray]:
+) -> tuple[list[str], dict[str, Any], FileChecks, np.ndarray]:
     """Find each item's row. Returns the histograms, vectors and files, and who has ready words."""
     source = merge.source
     ready = _ready_histograms(merge, new)
@@ -205,15 +202,15 @@ def _join(
     return ready, vectors, files, has_words
 
 
-def _ready_histograms(merge: Merge, new: dict[str, str]) -> dict[str, sparse.csr_array]:
+def _ready_histograms(merge: Merge, new: dict[str, str]) -> list[str]:
+    """The names of those to store."""
     existing = list(merge.manifest.modalities.values())
     if not new and existing and (merge.rows < 0).all():
         check_fits(merge.source, existing)
-    ready = load_histograms(merge.source, existing)
-    for name, counts in ready.items():
-        merge.skip_other_counts(merge.manifest.modalities[name].codebook, counts)
-    added = (name for name, origin in new.items() if origin == "counts")
-    return ready | {name: merge.source.histograms[name].load() for name in added}
+    known = [m for m in existing if m.origin == "counts" and m.name in merge.source.histograms]
+    for modality in known:
+        merge.skip_other_counts(modality)
+    return [one.name for one in known] + [name for name in new if new[name] == "counts"]
 
 
 def _require_items(merge: Merge) -> None:

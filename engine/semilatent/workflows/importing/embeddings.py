@@ -5,7 +5,7 @@ import numpy as np
 from semilatent.errors import SemilatentError
 from semilatent.features.embeddings import EmbeddingWords
 from semilatent.storage.manifest import Modality, read_codebook, write_codebook
-from semilatent.storage.shards import WordShards, compact
+from semilatent.storage.shards import compact
 from semilatent.workflows.importing.items import Merge
 
 _ITEMS_PER_SHARD = 16_384
@@ -26,8 +26,8 @@ def store_embeddings(merge: Merge, name: str, vectors: np.ndarray) -> None:
         manifest.modalities[name] = modality
     version = manifest.modalities[name].codebook
     words = EmbeddingWords.from_arrays(read_codebook(merge.folder, version))
-    # Only listed shards count: a stopped import of another source may have used the same ids.
-    shards = WordShards(merge.folder / "words" / version, manifest.word_shards.get(version, []))
+    shards = merge.listed_shards(version)
+    shards.drop_unlisted()
     known = shards.find(keys) >= 0
     stored = shards.vectors(keys[known], vectors.shape[1])
     _check_same(merge, name, given[known], stored, vectors[given[known]])

@@ -6,14 +6,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from scipy import sparse
 
 from semilatent.errors import SemilatentError
 from semilatent.media.probe import MediaInfo
 from semilatent.storage.collection import Collection
-from semilatent.storage.manifest import ITEM_SCHEMA, METADATA_PREFIX, Manifest, Root
+from semilatent.storage.manifest import ITEM_SCHEMA, METADATA_PREFIX, Manifest, Modality, Root
 from semilatent.storage.names import fold, keys_of
-from semilatent.storage.shards import MEDIA_FACTS, WordShards
+from semilatent.storage.shards import MEDIA_FACTS, WordShards, take_rows
 from semilatent.storage.sources.cells import mapped
 from semilatent.storage.sources.source import Source
 from semilatent.storage.sources.spans import span_suffix
@@ -46,15 +45,22 @@ class Merge:
     def _skip(self, which: np.ndarray, reasons: np.ndarray | str) -> None:
         self.rows[which], self.reasons[which] = -1, reasons
 
-    def skip_other_counts(self, version: str, counts: sparse.csr_array) -> None:
+    def listed_shards(self, version: str) -> WordShards:
+        """For words that go by id: a stopped import of another source may have had the same."""
+        names = self.manifest.word_shards.get(version, [])
+        return WordShards(self.folder / "words" / version, names)
+
+    def skip_other_counts(self, modality: Modality) -> None:
         """Two sources may number their items alike. The later one must not relabel the earlier."""
-        shards = WordShards(self.folder / "words" / version, self.manifest.word_shards[version])
-        known = np.flatnonzero(self.rows >= 0)
-        keys = self.earlier["id_key"].to_numpy()[self.rows[known]]
-        if len(known):
-            differences = np.diff((shards.counts(keys, counts.shape[1]) != counts[known]).indptr)
-            given = np.diff(counts.indptr)[known] > 0
-            self._skip(known[(differences > 0) & given & (shards.find(keys) >= 0)], _OTHER_COUNTS)
+        if (self.rows < 0).all():
+            return
+        shards, all_keys = self.listed_shards(modality.codebook), self.earlier["id_key"].to_numpy()
+        for items, counts in self.source.histograms[modality.name].parts(modality):
+            known = np.flatnonzero((self.rows[items] >= 0) & (np.diff(counts.indptr) > 0))
+            keys = all_keys[self.rows[items[known]]]
+            differs = shards.some_counts(keys, modality.n_words) != take_rows(counts, known)
+            is_other = (np.diff(differs.indptr) > 0) & (shards.find(keys) >= 0)
+            self._skip(items[known[is_other]], _OTHER_COUNTS)
 
     def join(self, files: FileChecks, has_words: np.ndarray) -> None:
         """`has_words` marks the source's items that come with histograms or embeddings."""

@@ -1,10 +1,6 @@
-"""Choosing an import's modalities, and storing those that need no decoding."""
+"""Choosing an import's modalities, and storing the words of its text."""
 
 from collections.abc import Iterable
-
-import numpy as np
-import pandas as pd
-from scipy import sparse
 
 from semilatent.errors import SemilatentError
 from semilatent.features import dino
@@ -13,12 +9,12 @@ from semilatent.features.text import Vocabulary
 from semilatent.progress import Progress
 from semilatent.storage.manifest import Modality, read_codebook, write_codebook
 from semilatent.storage.names import fold
-from semilatent.storage.shards import WordShards, histograms, take_rows
+from semilatent.storage.shards import WordShards, histograms
 from semilatent.storage.sources.source import Source
 from semilatent.workflows.encoding import encode_text
 from semilatent.workflows.importing.items import Merge
 
-_TEXTS_PER_SHARD, _CELLS_PER_SHARD = 8192, 8_000_000
+_TEXTS_PER_SHARD = 8192
 
 
 def new_modalities(
@@ -45,26 +41,6 @@ def new_modalities(
     if "dino" in chosen and origins["dino"] == "media":
         dino.require()
     return {name: origin for name, origin in origins.items() if name in chosen} | named
-
-
-def store_histograms(merge: Merge, name: str, counts: sparse.csr_array) -> None:
-    manifest = merge.manifest
-    if name not in manifest.modalities:
-        arrays = {"n_words": np.array(counts.shape[1])}
-        if names := merge.source.histograms[name].names:
-            arrays["names"] = np.array(names, str)
-        version = write_codebook(merge.folder, name, arrays)
-        manifest.modalities[name] = Modality(name, counts.shape[1], version, False, "counts")
-    version = manifest.modalities[name].codebook
-    # Only listed shards count: a stopped import of another source may have used the same ids.
-    shards = WordShards(merge.folder / "words" / version, manifest.word_shards.get(version, []))
-    kept = np.flatnonzero(merge.rows >= 0)
-    keys = merge.items["id_key"].to_numpy()[merge.rows[kept]]
-    sizes = np.diff(counts.indptr)[kept]
-    new = np.flatnonzero((shards.find(keys) < 0) & (sizes > 0))
-    for _, part in pd.Series(new).groupby(sizes[new].cumsum() // _CELLS_PER_SHARD):
-        shards.add(keys[part], take_rows(counts, kept[part]))
-    manifest.word_shards[version] = sorted(shards.names)
 
 
 def learn_text(merge: Merge, language: str | None) -> None:
