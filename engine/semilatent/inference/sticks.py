@@ -61,12 +61,16 @@ def full_prior(named: np.ndarray, prior: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class StickFit:
+class FreeTopics:
     """The topics in use."""
 
     fit: TopicFit
     prior: np.ndarray  # (n_free,) α₀·π
     eta: float
+
+
+@dataclass(frozen=True)
+class StickFit(FreeTopics):
     gain: float  # the held-out words' log likelihood, above that of plain word frequencies
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import linalg
 from sklearn.preprocessing import normalize
 
-from semilatent.inference.corpus import Matrix, Source, row_blocks
+from semilatent.inference.corpus import Source, row_blocks
 from semilatent.models.experts import KernelExperts
 from semilatent.models.labels import Supervision
 from semilatent.models.modalities import in_memory, rows_of
@@ -43,7 +43,7 @@ class ClassSpace:
         """(n_items, n_axes). An item without media lies at about the origin."""
 
         def place(rows: slice) -> np.ndarray:
-            return self.axes(_similarities(experts, in_memory(rows_of(counts, rows))))
+            return self.axes(experts.similarities(in_memory(rows_of(counts, rows))))
 
         return np.vstack(run_all(place, row_blocks(next(iter(counts.values())).shape[0], 400)))
 
@@ -80,10 +80,8 @@ class ClassSpace:
         return centres
 
 
-def fit_class_space(
-    experts: KernelExperts, counts: dict[str, Matrix], known: Supervision
-) -> ClassSpace:
-    similarities = _similarities(experts, counts)
+def fit_class_space(similarities: np.ndarray, known: Supervision) -> ClassSpace:
+    """From the items' similarities under the joint kernel, which are overwritten."""
     mean = similarities.mean(axis=0)
     similarities -= mean
     components = _components(similarities)
@@ -93,14 +91,6 @@ def fit_class_space(
     centres = _class_means(places, known)
     space = ClassSpace(Linear(axes, -mean @ axes), spread, centres, *_regression(places, known))
     return replace(space, usual_likeness=float(np.median(space.familiarity(places))))
-
-
-def _similarities(experts: KernelExperts, counts: dict[str, Matrix]) -> np.ndarray:
-    first, *rest = (
-        np.float32(weight) * experts.kernels[name](counts[name])
-        for name, weight in experts.weights.items()
-    )
-    return sum(rest, first)
 
 
 def _components(similarities: np.ndarray) -> np.ndarray:

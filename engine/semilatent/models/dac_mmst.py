@@ -1,12 +1,14 @@
 """DAC_mmst: visual and non-visual topics for media with loose text (Chen et al., 2018)."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from numbers import Integral, Real
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 from sklearn.utils._param_validation import Interval, StrOptions
 
+from semilatent.checkpoints import Checkpoints
 from semilatent.errors import SemilatentError
 from semilatent.inference.corpus import Blocks, Corpus, Matrix, joined
 from semilatent.inference.em import TopicFit, fit_topics
@@ -16,17 +18,18 @@ from semilatent.inference.sticks import (
     LARGEST_ALPHA,
     SETTLING_PASSES,
     TRUNCATION,
-    fit_with_sticks,
+    FreeTopics,
     full_prior,
     stick_prior,
 )
 from semilatent.inference.switch import TextEM
 from semilatent.models.annotator import Paired, fit_annotator, fit_text, word_visibility
 from semilatent.models.estimator import Start, TopicEstimator
-from semilatent.models.experts import WORDS, fit_kernel_experts
+from semilatent.models.experts import WORDS
 from semilatent.models.fitted import VISUAL, FittedJointly, Reading
 from semilatent.models.heads import fit_heads
 from semilatent.models.items import Items
+from semilatent.models.machines import fit_machines
 from semilatent.models.modalities import TEXT, with_words
 from semilatent.models.steering import Steering
 from semilatent.models.text_priors import choose_text_priors
@@ -34,6 +37,7 @@ from semilatent.models.topics import (
     Topics,
     as_shares,
     automatic_length,
+    count_topics,
     first_topics,
     held_out_shares,
     rescaled,
@@ -120,17 +124,21 @@ class DACmmst(TopicEstimator):
         start: Start,
         rng: np.random.Generator,
         progress: Progress,
+        checkpoints: Checkpoints,
     ) -> tuple[FittedJointly, Reading]:
         counts, known = items.core_counts, items.core_known
         media = [name for name in with_words(counts) if name != TEXT]
         if not media:
             raise SemilatentError("DAC_mmst needs words of media, and has only text. Use M2LATM.")
         folds, seed = known.folds(rng), int(rng.integers(2**31))
-        experts, scores = fit_kernel_experts(counts, known, rng, progress)
+        machines = fit_machines(items, rng, progress, checkpoints)
+        experts, scores = machines.experts, machines.scores
         lengths = _lengths({name: counts[name] for name in media}, experts.weights)
         together = joined([rescaled(counts[name], lengths[name]) for name in media])
         first = np.hstack([start[name] for name in media]) if start.keys() >= set(media) else None
-        visual = self._media_alone(*together, first, rng, progress)
+        alone = partial(self._media_alone, Corpus.of(*together), first, rng, progress)
+        found = checkpoints.step("topics", FreeTopics, alone)
+        visual = Visual(*together, found.prior, found.eta, found.fit)
         classes, em = np.nan_to_num(known.class_targets), None
         if TEXT in counts:
             visibility = word_visibility(counts[TEXT], scores[WORDS], experts.words)
@@ -162,29 +170,21 @@ class DACmmst(TopicEstimator):
         annotator = None
         if em is not None:
             annotator = fit_annotator(text, paired, answers, experts.words, visibility, seed)
-        model = replace(model, heads=heads, annotator=annotator)
+        model = replace(model, heads=heads, annotator=annotator, space=machines.space)
         return model, items.held_out(model, Reading(held_out, answers))
 
     def _media_alone(
-        self,
-        counts: Matrix,
-        blocks: Blocks,
-        start: np.ndarray | None,
-        rng: np.random.Generator,
-        progress: Progress,
-    ) -> Visual:
+        self, corpus: Corpus, start: np.ndarray | None, rng: np.random.Generator, progress: Progress
+    ) -> FreeTopics:
         def on_pass(done: int) -> None:  # the count is not known in advance
             progress("Learning topics", done, done + 60)
 
-        corpus, nothing = Corpus.of(counts, blocks), np.empty((counts.shape[0], 0), np.float32)
+        nothing = np.empty((len(corpus.lengths), 0), np.float32)
         count = self.n_topics if start is None else len(start)
         if count is None or count == "auto":
             even = np.ones((len(nothing), self.truncation), np.float32)
             topics, _ = informed_start(corpus, even, rng)
-            found = fit_with_sticks(corpus, nothing, topics, rng, on_pass)
-            alpha = full_prior(nothing, found.prior)
-            fit = resume_topics(corpus, alpha, found.fit.word_topics, found.eta, lambda _: None)
-            return Visual(counts, blocks, found.prior, found.eta, fit)
+            return count_topics(corpus, nothing, topics, rng, on_pass)
         prior = np.full(count, LARGEST_ALPHA)
         alpha = full_prior(nothing, prior)
         if start is None:
@@ -197,7 +197,7 @@ class DACmmst(TopicEstimator):
                 corpus, alpha, first_topics(corpus, count, rng, start), ETA, on_pass
             )
             prior = stick_prior(fit.item_counts, nothing, prior)
-        return Visual(counts, blocks, prior, ETA, fit)
+        return FreeTopics(fit, prior, ETA)
 
     def _all_together(
         self, visual: Visual, text: TextEM | None, classes: np.ndarray, progress: Progress

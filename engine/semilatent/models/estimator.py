@@ -1,6 +1,5 @@
 """What the estimators share: checking their input, and answering from a fitted model."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,9 +7,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from semilatent.checkpoints import NOT_KEPT, Checkpoints
 from semilatent.errors import SemilatentError
 from semilatent.inference.corpus import Matrix, is_present, row_blocks
-from semilatent.models.class_space import fit_class_space
 from semilatent.models.fitted import Fitted, Reading
 from semilatent.models.inputs import check_counts, check_labels, encode_classes
 from semilatent.models.items import Items
@@ -54,6 +53,7 @@ class TopicEstimator(ClassifierMixin, TransformerMixin, BaseEstimator):
         groups: Any = None,
         start: Start | None = None,
         progress: Progress = silent,
+        checkpoints: Checkpoints = NOT_KEPT,
     ) -> "TopicEstimator":
         """Learn from counts, dense or sparse, or from {modality: counts}.
 
@@ -73,10 +73,7 @@ class TopicEstimator(ClassifierMixin, TransformerMixin, BaseEstimator):
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         items = Items.of(counts, known, rng)
         with serial_blas():
-            self.fitted_, self.held_out_ = self._fit(items, start or {}, rng, progress)
-            if heads := self.fitted_.heads:
-                space = fit_class_space(heads.kernel_experts, items.core_counts, items.core_known)
-                self.fitted_ = replace(self.fitted_, space=space)
+            self.fitted_, self.held_out_ = self._fit(items, start or {}, rng, progress, checkpoints)
         return self
 
     def _fit(
@@ -85,6 +82,7 @@ class TopicEstimator(ClassifierMixin, TransformerMixin, BaseEstimator):
         start: Start,
         rng: np.random.Generator,
         progress: Progress,
+        checkpoints: Checkpoints,
     ) -> tuple[Fitted, Reading | None]:
         raise NotImplementedError
 

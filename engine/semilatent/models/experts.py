@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from semilatent.inference.corpus import Matrix, densify, is_present, row_blocks
-from semilatent.models.kernel import Kernel, choose_landmarks, nystrom
+from semilatent.models.kernel import Kernel, nystrom
 from semilatent.models.labels import Supervision
 from semilatent.models.modalities import TEXT, is_vectors, media_of
 from semilatent.models.ridge import Linear, Ridge, side_by_side
@@ -35,6 +35,10 @@ class KernelExperts:
         parts = run_all(score, row_blocks(next(iter(counts.values())).shape[0], 400))
         return {name: np.vstack([part[name] for part in parts]) for name in self.models}
 
+    def similarities(self, counts: dict[str, Matrix]) -> np.ndarray:
+        """(n_items, n_landmarks) under the joint kernel."""
+        return _joint({n: self.kernels[n](counts[n]) for n in self.weights}, self.weights)
+
     def deviations(self, counts: dict[str, Matrix]) -> np.ndarray:
         """All media's `Kernel.deviations`, side by side and weighted."""
         parts = [w**0.5 * self.kernels[n].deviations(counts[n]) for n, w in self.weights.items()]
@@ -42,10 +46,10 @@ class KernelExperts:
 
 
 def fit_kernel_experts(
-    counts: dict[str, Matrix], known: Supervision, rng: np.random.Generator, progress: Progress
-) -> tuple[KernelExperts, Scores]:
-    """The experts, and their held-out scores for the training items."""
-    landmarks, media = choose_landmarks(known.is_labelled, rng), media_of(counts)
+    counts: dict[str, Matrix], known: Supervision, landmarks: np.ndarray, progress: Progress
+) -> tuple[KernelExperts, Scores, np.ndarray]:
+    """The experts, and the training items' held-out scores and joint similarities."""
+    media = media_of(counts)
     fitted = run_all(lambda n: Kernel.with_own_view(counts[n][landmarks], is_vectors(n)), counts)
     kernels, views = (dict(zip(counts, part, strict=True)) for part in zip(*fitted, strict=True))
     if len(landmarks) < len(known.classes):
@@ -68,13 +72,12 @@ def fit_kernel_experts(
             models[WORDS], scores[WORDS] = parts[2]
         progress("Fitting detectors", len(merits), len(views) + 1)
     weights = _weights({name: merits[name] for name in media})
+    joint = _joint(views, weights)
     if len(media) > 1:
-        parts = kernel_ridge(
-            _joint(views, weights), landmarks, known.groups, [*targets, word_targets]
-        )
+        parts = kernel_ridge(joint, landmarks, known.groups, [*targets, word_targets])
         models[JOINT], scores[JOINT] = side_by_side(parts[:2])
         models[WORDS], scores[WORDS] = parts[2]
-    return KernelExperts(kernels, weights, models, words), scores
+    return KernelExperts(kernels, weights, models, words), scores, joint
 
 
 def kernel_ridge(

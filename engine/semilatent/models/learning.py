@@ -6,19 +6,21 @@ from functools import partial
 
 import numpy as np
 
+from semilatent.checkpoints import Checkpoints
 from semilatent.cluster import is_on_cluster, spread
 from semilatent.errors import SemilatentError
 from semilatent.inference.corpus import Corpus, Matrix, Source, best_layout
 from semilatent.inference.em import TopicFit, fit_topics, random_topics
 from semilatent.inference.priors import TopicLayout
 from semilatent.inference.start import informed_start
-from semilatent.inference.sticks import fit_with_sticks, full_prior
+from semilatent.inference.sticks import full_prior
 from semilatent.inference.streaming import Piece, Stream
 from semilatent.models.labels import Supervision
 from semilatent.models.topics import (
     Topics,
     as_shares,
     automatic_length,
+    count_topics,
     first_topics,
     held_out_shares,
     rescaled,
@@ -101,7 +103,14 @@ class _Sampled:
     free_prior: np.ndarray  # (n_free,) α in training
 
 
-def learn(lessons: list[Lesson], progress: Progress) -> Iterator[Learned]:
+def learn(lessons: list[Lesson], progress: Progress, checkpoints: Checkpoints) -> list[Learned]:
+    named = {f"topics-{place}": lesson for place, lesson in enumerate(lessons)}
+    done = {name: checkpoints.find(name, Learned) for name in named}
+    rest = _learn([lesson for name, lesson in named.items() if not done[name]], progress)
+    return [one or checkpoints.keep(name, partial(next, rest)) for name, one in done.items()]
+
+
+def _learn(lessons: list[Lesson], progress: Progress) -> Iterator[Learned]:
     """On a cluster, each modality's sample is read and fitted by a worker."""
     samples, n_done = [lesson.sample() for lesson in lessons], 0
 
@@ -115,7 +124,6 @@ def learn(lessons: list[Lesson], progress: Progress) -> Iterator[Learned]:
     for lesson, sample, found in zip(lessons, samples, spread(fit, samples, map), strict=True):
         is_whole = len(sample.order) == len(lesson.order)
         yield found.learned if is_whole else _streamed(lesson, sample.order, found, report)
-        report(1)
         n_done += 1
 
 
@@ -146,10 +154,8 @@ def _fit(corpus: Corpus, lesson: Lesson, on_pass: OnPass) -> tuple[TopicFit, np.
         return resume_topics(corpus, alpha, topics, recipe.eta, on_pass), alpha, recipe.eta
     if recipe.learns_count:
         named, topics = alpha[:, : layout.free.start], random_topics(corpus, layout.n_topics, rng)
-        found = fit_with_sticks(corpus, named, topics, rng, on_pass)
-        alpha = full_prior(named, found.prior)
-        fit = resume_topics(corpus, alpha, found.fit.word_topics, found.eta, lambda _: None)
-        return fit, alpha, found.eta
+        found = count_topics(corpus, named, topics, rng, on_pass)
+        return found.fit, full_prior(named, found.prior), found.eta
     if not known.any:
         alpha += COLLAPSED_SHIFT
     topics, items = informed_start(corpus, alpha, rng)

@@ -8,18 +8,19 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from sklearn.utils._param_validation import Interval, StrOptions
 
+from semilatent.checkpoints import Checkpoints
 from semilatent.errors import SemilatentError
 from semilatent.inference.priors import MOST_TOPICS, TopicLayout, default_free_topics
 from semilatent.inference.sticks import TRUNCATION
 from semilatent.inference.switch import TextPriors
 from semilatent.models.annotator import Paired, fit_annotator, fit_text
 from semilatent.models.estimator import Start, TopicEstimator
-from semilatent.models.experts import fit_kernel_experts
 from semilatent.models.fitted import Fitted, Reading
 from semilatent.models.heads import fit_heads
 from semilatent.models.items import Items
 from semilatent.models.labels import Supervision
 from semilatent.models.learning import Lesson, Recipe, learn
+from semilatent.models.machines import Machines, fit_machines
 from semilatent.models.modalities import TEXT, media_of, rows_of, with_words
 from semilatent.progress import Progress
 
@@ -80,6 +81,7 @@ class M2LATM(TopicEstimator):
         start: Start,
         rng: np.random.Generator,
         progress: Progress,
+        checkpoints: Checkpoints,
     ) -> tuple[Fitted, Reading | None]:
         counts, known = items.counts, items.known
         layout, names = self._layout(known), with_words(counts)
@@ -89,7 +91,7 @@ class M2LATM(TopicEstimator):
             lesson(counts[name], recipe=self._recipe(name), start=start.get(name), seed=seed)
             for name, seed in zip(names, rng.integers(2**31, size=len(names)).tolist(), strict=True)
         ]
-        learned = dict(zip(names, learn(lessons, progress), strict=True))
+        learned = dict(zip(names, learn(lessons, progress, checkpoints), strict=True))
         layout = replace(layout, n_topics=max(len(one.topics.prior) for one in learned.values()))
         learned = {name: one.padded(layout.n_topics) for name, one in learned.items()}
         self.n_iter_ = max(one.n_passes for one in learned.values())
@@ -98,7 +100,8 @@ class M2LATM(TopicEstimator):
         if folds is None:
             return model, None
         shares = {name: one.shares for name, one in learned.items()}
-        model, of_core = _with_heads(model, items, shares, folds[items.core], rng, progress)
+        machines = fit_machines(items, rng, progress, checkpoints)
+        model, of_core = _with_heads(model, items, shares, folds[items.core], machines)
         return model, items.held_out(model, of_core, shares)
 
     def _recipe(self, name: str) -> Recipe:
@@ -138,15 +141,14 @@ def _with_heads(
     items: Items,
     shares: dict[str, np.ndarray],
     folds: np.ndarray,
-    rng: np.random.Generator,
-    progress: Progress,
+    machines: Machines,
 ) -> tuple[Fitted, Reading]:
     """Add the classifier, the detectors and, where there is text, an annotator."""
     counts, known, shares = items.core_counts, items.core_known, rows_of(shares, items.core)
-    experts, scores = fit_kernel_experts(counts, known, rng, progress)
+    experts, scores = machines.experts, machines.scores
     weights = {name: experts.weights.get(name, 1.0) for name in media_of(shares)}
     heads, answers = fit_heads(counts, shares, weights, (experts, scores), known, folds)
-    model = replace(model, heads=heads)
+    model = replace(model, heads=heads, space=machines.space)
     if TEXT in shares and TEXT not in weights:
         visual, everything = model.visual(shares), np.ones(model.widths[TEXT])
         paired = Paired(counts[TEXT], visual, visual, np.nan_to_num(known.class_targets), folds)

@@ -8,6 +8,7 @@ import numpy as np
 from semilatent.inference.corpus import Blocks, Corpus, Matrix, row_totals, scale_rows
 from semilatent.inference.em import TopicFit, fit_topics, random_topics
 from semilatent.inference.estep import e_step, open_counts
+from semilatent.inference.sticks import FreeTopics, fit_with_sticks, full_prior
 from semilatent.parallel import ordered_map
 
 REFIT_PASSES = 6
@@ -84,6 +85,20 @@ def resume_topics(
     return fit_topics(
         corpus, alpha, topics, eta=eta, max_passes=WARM_PASSES, start=items, on_pass=on_pass
     )
+
+
+def count_topics(
+    corpus: Corpus,
+    named: np.ndarray,
+    topics: np.ndarray,
+    rng: np.random.Generator,
+    on_pass: Callable[[int], None],
+) -> FreeTopics:
+    """As many of `topics` as are needed. `named` is the α of the first ones, which all stay."""
+    found = fit_with_sticks(corpus, named, topics, rng, on_pass)
+    alpha = full_prior(named, found.prior)
+    fit = resume_topics(corpus, alpha, found.fit.word_topics, found.eta, lambda _: None)
+    return FreeTopics(fit, found.prior, found.eta)
 
 
 def held_out_shares(

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from semilatent.analysis.findings import Outcome
+from semilatent.checkpoints import Checkpoints
 from semilatent.cluster import is_on_cluster
 from semilatent.errors import SemilatentError
 from semilatent.experiments.metrics import (
@@ -20,7 +21,7 @@ from semilatent.experiments.metrics import (
 from semilatent.inference.corpus import Matrix, Source, best_layout, is_present
 from semilatent.models.dac_mmst import DACmmst
 from semilatent.models.estimator import Start, TopicEstimator
-from semilatent.models.fitted import MOST_WITH_WORDS, Reading
+from semilatent.models.fitted import MOST_WITH_WORDS, FittedJointly, Reading
 from semilatent.models.labels import Supervision
 from semilatent.models.m2latm import M2LATM
 from semilatent.models.modalities import TEXT, VECTORS, in_memory, rows_of
@@ -56,7 +57,13 @@ class Measured:
     metrics: Metrics  # against the labels without any change made on a model's suggestion
     with_corrections: Metrics
     n_corrected: int  # items on which the two differ
-    confusion: pd.DataFrame  # behind `metrics`
+    classes: list[str]
+    confusion: np.ndarray  # (n_classes, n_classes) behind `metrics`
+
+
+@dataclass(frozen=True)
+class JointOutcome(Outcome):
+    model: FittedJointly
 
 
 class Trials:
@@ -76,8 +83,29 @@ class Trials:
     def rows(self, chosen: np.ndarray) -> dict[str, Source]:
         return rows_of(self.inputs, chosen)
 
-    def fit(self, trained: np.ndarray, progress: Progress, start: Start | None = None) -> Outcome:
+    @property
+    def task(self) -> object:
+        """All that decides its fits and measures, but for the items' words."""
+        classes = [pd.factorize(one) for one in (self.classes, self.unprompted_classes)]
+        labels = self.labels.attribute_names, self.labels.attributes, self.unprompted
+        return self.settings, self.modalities, classes, labels, self.groups
+
+    def fit(
+        self,
+        trained: np.ndarray,
+        progress: Progress,
+        checkpoints: Checkpoints,
+        start: Start | None = None,
+    ) -> Outcome:
         """Fit on the rows of a mask."""
+        kind = JointOutcome if ESTIMATORS[self.settings.model] is DACmmst else Outcome
+        return checkpoints.step(
+            "fit", kind, lambda: self._fit(trained, progress, checkpoints, start)
+        )
+
+    def _fit(
+        self, trained: np.ndarray, progress: Progress, checkpoints: Checkpoints, start: Start | None
+    ) -> Outcome:
         inputs, settings = self.rows(trained), self.settings
         if not any(is_present(matrix).any() for matrix in inputs.values()):
             raise SemilatentError(
@@ -93,6 +121,7 @@ class Trials:
             groups=self.groups[trained],
             start=start,
             progress=progress,
+            checkpoints=checkpoints,
         )
         classes = estimator.classes_.tolist()
         known = self._known(classes, self.classes, values)
@@ -134,7 +163,8 @@ class Trials:
             label_metrics(answers, before, has_text) | of_text | zero_shot,
             label_metrics(answers, after, has_text) | of_text | corrected,
             int(((before.classes != after.classes) | ~same_values).sum()),
-            pd.DataFrame(confusion(answers, before), outcome.classes, outcome.classes),
+            outcome.classes,
+            confusion(answers, before),
         )
 
     def _text_metrics(self, outcome: Outcome, tested: np.ndarray) -> Metrics:
