@@ -31,6 +31,7 @@ from tests.dashboard.driving import chromium, open_tab, serving
 
 REPEATS = int(os.environ.get("SEMILATENT_REPEATS", "3"))
 HD_SECONDS, HD_ENCODED, HD_COPIES = 10, 4, 6
+_WHOLE = ".topic img[src*='run=run-002']"
 
 
 def import_seconds(source: Path) -> tuple[float, float]:
@@ -119,7 +120,12 @@ def hd() -> None:
 
 def demo() -> None:
     """From the start of the app, with nothing compiled or imported, to topics on the screen."""
-    seconds: list[float] = []
+    marks = {
+        ".job": "a page with progress",
+        ".topic": "the first topics",
+        _WHOLE: "the whole sample",
+    }
+    seconds: dict[str, list[float]] = {selector: [] for selector in marks}
     with chromium() as browser:
         for _ in range(REPEATS):
             page = open_tab(browser)
@@ -127,12 +133,12 @@ def demo() -> None:
                 start = time.perf_counter()
                 with serving(None, XDG_DATA_HOME=home, NUMBA_CACHE_DIR=f"{home}/numba") as address:
                     page.goto(f"{address}topics")
-                    page.locator(".job").first.wait_for()
-                    show("demo: seconds to a page with progress", [time.perf_counter() - start], 1)
-                    page.locator(".topic").first.wait_for(timeout=60_000)
-                    seconds.append(time.perf_counter() - start)
+                    for selector, times in seconds.items():
+                        page.locator(selector).first.wait_for(timeout=300_000)
+                        times.append(time.perf_counter() - start)
                     page.close()
-    show("demo: seconds to the first topics", seconds, 1)
+    for selector, what in marks.items():
+        show(f"demo: seconds to {what}", seconds[selector], 1)
 
 
 def dino() -> None:

@@ -9,15 +9,16 @@ from PIL import Image
 
 from sample_data.generators.social_events.encoding import write_clip
 from sample_data.generators.social_events.script import write_script
-from sample_data.generators.social_events.tables import items_table, truth
+from sample_data.generators.social_events.tables import first_look_table, items_table, truth
+from semilatent.workflows.samples import FIRST_LOOK
 from semilatent_samples import SAMPLES
 
 EVENTS = SAMPLES["social-events"]
 TRUTH = json.loads((Path(__file__).parents[2] / "sample_data/truth/social-events.json").read_text())
 
 
-def read_items(name):
-    return pd.read_csv(SAMPLES[name] / "items.csv", dtype=str, keep_default_na=False)
+def read_items(name, table="items.csv"):
+    return pd.read_csv(SAMPLES[name] / table, dtype=str, keep_default_na=False)
 
 
 def decode_sound(path):
@@ -40,13 +41,15 @@ def test_the_samples_are_under_10_mb_together():
 def test_a_sample_holds_its_listed_files_and_credits_only(name):
     folder = SAMPLES[name]
     found = [path.relative_to(folder).as_posix() for path in folder.rglob("*.*")]
-    assert sorted(found) == sorted([*read_items(name)["file"], "items.csv", "CREDITS.md"])
+    assert set(found) - {FIRST_LOOK} == {*read_items(name)["file"], "items.csv", "CREDITS.md"}
 
 
 def test_the_stored_table_and_truth_are_what_the_generator_makes():
     clips = write_script()
     assert truth(clips) == TRUTH
     assert items_table(clips).to_dict("list") == read_items("social-events").to_dict("list")
+    few = read_items("social-events", FIRST_LOOK)
+    assert first_look_table(clips).to_dict("list") == few.to_dict("list")
 
 
 def test_the_table_differs_from_the_truth_only_where_the_truth_says():

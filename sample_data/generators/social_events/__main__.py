@@ -6,7 +6,7 @@ from pathlib import Path
 
 from .encoding import write_clip
 from .script import write_script
-from .tables import items_table, truth
+from .tables import first_look_table, items_table, truth
 
 
 def main() -> None:
@@ -19,7 +19,8 @@ def main() -> None:
         path = arguments.folder / clip.file
         path.parent.mkdir(parents=True, exist_ok=True)
         write_clip(clip, path)
-    items_table(clips).to_csv(arguments.folder / "items.csv", index=False, lineterminator="\n")
+    for name, table in {"items.csv": items_table, "first-look.csv": first_look_table}.items():
+        table(clips).to_csv(arguments.folder / name, index=False, lineterminator="\n")
     arguments.truth.write_text(json.dumps(truth(clips), separators=(",", ":")) + "\n")
 
 

@@ -21,6 +21,11 @@ def items_table(clips: list[Clip]) -> pd.DataFrame:
     )
 
 
+def first_look_table(clips: list[Clip]) -> pd.DataFrame:
+    """The rows that the first start shows while it reads the rest."""
+    return items_table([clip for clip in clips if clip.split == "train"][:48])
+
+
 def _attributes_cell(attributes: list[str] | None) -> str:
     return "" if attributes is None else "; ".join(attributes) or "none"
 
