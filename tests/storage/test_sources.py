@@ -45,16 +45,33 @@ def test_wrapping_and_split_folders_are_not_classes(tmp_path):
     assert source.items["split"].tolist() == ["train", "train", "test"]
 
 
+@pytest.mark.parametrize(
+    ("tops", "splits"), [("test train val", "test train train"), ("Valid train", "test train")]
+)
+def test_validation_folders_and_loose_files_do_not_hide_the_classes(tmp_path, tops, splits):
+    folder_of(tmp_path, "Cover.png", *(f"{top}/ox/a.jpg" for top in tops.split()))
+    source = read_source(tmp_path)
+    assert source.labels.classes.tolist() == ["", *["ox"] * len(tops.split())]
+    assert source.items["split"].tolist() == ["", *splits.split()]
+
+
+def test_tables_and_histograms_that_are_not_read_are_warned_of(tmp_path, caplog):
+    read_source(folder_of(tmp_path, "a.jpg", "labels.csv"))
+    read_source(write_table(folder_of(tmp_path, "items.xlsx", "counts.npy"), "id\na\n").parent)
+    unread = [message.partition(" is not read")[0] for message in caplog.messages]
+    assert unread == ["labels.csv", "items.xlsx", "counts.npy"]
+
+
 def test_a_name_that_is_not_text_is_listed_as_missing(tmp_path):
     folder_of(tmp_path, os.fsdecode(b"caf\xe9.jpg"), "b.jpg")
     assert read_source(tmp_path).items["path"].tolist() == ["b.jpg", ""]
 
 
 def test_what_is_no_source(tmp_path):
-    folder_of(tmp_path, "notes.txt")
+    folder_of(tmp_path, "notes.doc")
     for name, message in [
         ("", "holds no videos"),
-        ("notes.txt", "is no table"),
+        ("notes.doc", "is no table"),
         ("x", "not exist"),
     ]:
         with pytest.raises(SemilatentError, match=message):

@@ -90,6 +90,8 @@ TWINS = {
     "empty rows": as_csv([ROWS[0], [], ROWS[1], [" "], *ROWS[2:], [""] * 10]),
     "trailing separator": as_csv([[*row, ""] for row in ROWS]),
     "empty first column": as_csv([["", *row] for row in ROWS]),
+    "two tables joined": as_csv(ROWS[:2]) + "\ufeff" + as_csv([ROWS[0], *ROWS[2:]]),
+    "pasted": as_csv(changed(id="007\u200b", music="oui")),
     "totals": as_csv([*ROWS, ["Total", "", "1.75", "90", "", "", "", "1"]]),
     "code fence": f"```csv\n{as_csv()}```\n",
     "header case": as_csv([[f" {name.upper()} " for name in ROWS[0]], *ROWS[1:]]),
@@ -117,6 +119,41 @@ def test_a_workbook_means_the_same(folder):
         sheet.append(row)
     workbook.save(folder / "items.xlsx")
     assert meaning(folder / "items.xlsx") == meaning(write_table(folder, as_csv()))
+
+
+def test_excels_unicode_text_means_the_same(folder):
+    path = write_table(folder, TWINS["utf-16"], "items.txt")
+    assert meaning(path) == meaning(write_table(folder, as_csv()))
+
+
+def test_no_sheet_of_items_is_passed_over_in_silence(tmp_path, caplog):
+    workbook = openpyxl.Workbook()
+    for name, rows in [("Old", ROWS[:2]), ("New", ROWS), ("Key", [["id", "meaning"]])]:
+        sheet = workbook.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    workbook.save(tmp_path / "items.xlsx")
+    with pytest.raises(SemilatentError, match="sheets 'Old' and 'New' both"):
+        read_source(tmp_path)
+    workbook["Old"].sheet_state = "hidden"
+    workbook.save(tmp_path / "items.xlsx")
+    assert len(read_source(tmp_path).items) == 3
+    assert caplog.messages == ["items.xlsx: the sheet 'New' is read, and 'Key' is not."]
+
+
+@pytest.mark.parametrize(
+    ("text", "warning"),
+    [
+        ("id,class\na,ox\nb,N/A\n", "row 3, column 'class': 'N/A' is taken as a name"),
+        ("id,attributes\na,?\n", "row 2, column 'attributes': '?' is taken as a name"),
+        ("id,x\na,yes\nb,no\nc,yse\n", "row 4, column 'x': 'yse' is not yes, no or blank"),
+        ("id,Label\na,ox\n", "no column 'class'. If 'Label' is meant"),
+        ("id,class,label,children,sex,meta:x\na,,a,0,F,1\nb,,,1,F,0\nc,,,2,M,z\n", ""),
+    ],
+)
+def test_what_may_be_misread_is_warned_of(tmp_path, caplog, text, warning):
+    read_source(write_table(tmp_path, text))
+    assert warning in caplog.text and len(caplog.messages) == bool(warning)
 
 
 def test_a_class_merged_over_rows_holds_for_each(tmp_path):
@@ -174,6 +211,8 @@ def test_which_columns_are_attributes(folder):
         ("id,music,attr:Music\na,1,0\n", "have the same name"),
         ("id,attributes,x\na,x,0\n", "row 2, column 'x'.*contradicts"),
         ('id,attributes\na,"x, y"\nb,y\n', "row 2, column 'attributes'.*semicolons"),
+        ("id,attributes\na,y\nb,x|y\n", "row 3, column 'attributes'.*semicolons"),
+        ("id,attributes\na,['x']\n", "row 2, column 'attributes'.*semicolons"),
         ("id,text\na,one, two\n", "row 2, column 3: 'two' has no column name"),
         ('id,text\na,fine\nb,"open\nc,x\n', "row 3: a quotation mark"),
         ("id,split,group\na,train,g\nb,test,g\n", "row 3, column 'group'.*both train and test"),

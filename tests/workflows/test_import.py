@@ -130,6 +130,20 @@ def test_another_file_under_a_known_id_is_skipped(sounds, tmp_path):
     assert content_of(made) == before and "another file" in made.skipped[0]["reason"]
 
 
+def test_later_labels_find_files_however_their_paths_are_spelled(sounds, tmp_path):
+    imported(sounds, tmp_path / "made")
+    imported(write_table(tmp_path, "id,class\nBird\\0.WAV,owl"), tmp_path / "made")
+    rows = "./rain/1.WAV,hail\n2.wav,owl"
+    made = imported(write_table(sounds, f"file,class\n{rows}", "more.csv"), tmp_path / "made")
+    classes = made.labels().classes[made.rows_of(["bird/0.wav", "rain/1.wav"])]
+    assert (len(made.items), classes.tolist()) == (10, ["owl", "hail"])
+    assert "no item of this id" in made.skipped[0]["reason"]
+    with pytest.raises(SemilatentError, match=r"such as '0'.*such as 'bird/0.wav'"):
+        imported(write_table(tmp_path, "id,class\n0,owl"), tmp_path / "made")
+    write_sound(sounds / "bird" / "0.WAV", 100)
+    assert len(imported(write_table(sounds, "file\nbird/0.WAV"), tmp_path / "made").items) == 11
+
+
 def test_a_repaired_file_leaves_the_skipped_list(sounds, tmp_path):
     (sounds / "bird" / "0.wav").write_bytes(b"")
     assert len(imported(sounds, tmp_path / "made").skipped) == 1

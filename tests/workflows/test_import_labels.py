@@ -86,6 +86,23 @@ def test_metadata_stays_metadata_and_is_updated(tmp_path):
     assert not attributes_of(made)
 
 
+def test_an_attribute_stays_one_and_a_blank_column_may_become_one(tmp_path):
+    imported(tmp_path, "id,sea,sky\na,1,\nb,0,")
+    with pytest.raises(SemilatentError, match="row 2, column 'Sea': 'maybe'"):
+        imported(tmp_path, "id,Sea\na,maybe\nb,1")
+    assert attributes_of(imported(tmp_path, "id,sky\na,0\nb,1")) == {"sea": [1, 0], "sky": [0, 1]}
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "n_warnings"), [("2", "2.0", 1), ("sea lion", "Sea_lion", 1), ("1", "-1", 0)]
+)
+def test_a_new_name_that_is_nearly_a_known_one(tmp_path, caplog, first, later, n_warnings):
+    imported(tmp_path, f"id,class\na,{first}")
+    for _ in range(2):
+        assert imported(tmp_path, f"id,class\nb,{later}").labels().class_names == [first, later]
+    assert caplog.text.count(f"{later!r} is new beside {first!r}") == n_warnings
+
+
 def test_the_only_item_with_text_is_a_training_item(tmp_path):
     for lone in range(5):
         rows = "\n".join(f"{number},{'boat' * (number == lone)}" for number in range(5))

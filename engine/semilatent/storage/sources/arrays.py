@@ -46,7 +46,10 @@ class Arrays(np.lib.npyio.NpzFile):
             else:
                 shape, by_column, dtype = np.lib.format.read_array_header_2_0(member)
             if dtype.hasobject:
-                raise ValueError(f"{name!r} holds Python objects. Save text as np.array(ids, str).")
+                raise ValueError(
+                    f"{name!r} holds Python objects. Save text as np.array(ids, str), and a "
+                    "sparse matrix with scipy.sparse.save_npz."
+                )
             if math.prod(shape) * max(1, dtype.itemsize) > self.zip.getinfo(member.name).file_size:
                 raise ValueError(f"{name!r} is cut short.")
             yield member, shape, by_column, dtype

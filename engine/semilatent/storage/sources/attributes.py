@@ -14,12 +14,14 @@ from semilatent.storage.names import fold, keyword, tidy, usual_spellings
 from semilatent.storage.sources.cells import Table, mapped, read_cells
 from semilatent.storage.sources.source import AttributeValues
 
-_YES = ("1", "yes", "y", "true", "t", "present", "x", "✓", "✔", "wahr", "vrai", "verdadero")
-_NO = ("0", "no", "n", "false", "f", "absent", "falsch", "faux", "falso")
+_YES = "1 yes y true t present x ✓ ✔ ☑ wahr vrai verdadero ja oui sí"
+_NO = "0 no n false f absent ✗ ✘ ☐ falsch faux falso nein non"
 _NOT_KNOWN = ("", "?", "-", "na", "n/a", "#n/a", "nan", "null", "unknown")
-_ANSWERS = dict.fromkeys(_YES, 1) | dict.fromkeys(_NO, 0) | dict.fromkeys(_NOT_KNOWN, UNKNOWN)
+_ANSWERS = dict.fromkeys(_YES.split(), 1) | dict.fromkeys(_NO.split(), 0)
+_ANSWERS |= dict.fromkeys(_NOT_KNOWN, UNKNOWN)
 _MINUS_ONE, _OTHER = 2, 3
 _SLIPS = 0.05  # A column with fewer other cells than this is an attribute with mistakes in it.
+_BRACKETED = re.compile(r"""\[(["'].*["'])?\]""")  # A list as Python or JSON writes it
 _PREFIX = re.compile(r"(attr|meta)\s*:\s*(.+)", re.IGNORECASE | re.DOTALL)
 
 
@@ -56,6 +58,23 @@ def is_attribute(column: str, cells: np.ndarray) -> bool:
     return (values > 1).sum() < _SLIPS * (values != UNKNOWN).sum()
 
 
+def doubt_metadata(table: Table, column: str) -> None:
+    """Warn of metadata that is mostly yeses and noes, unless the rest are counts."""
+    cells = table.columns[column]
+    if not split_prefix(column)[0] and len(set(cells[:1000])) <= 100:
+        values = _answers(cells)
+        n_no, n_yes, n_other = (values == 0).sum(), (values == 1).sum(), (values > 1).sum()
+        if n_no and n_yes and n_other < n_no + n_yes:
+            odd = (values > 1) & ~mapped(cells, lambda cell: cell[:1].isdigit(), bool)
+            table.doubt(odd, column, "is not yes, no or blank, so the column is no attribute")
+
+
+def doubt_placeholders(table: Table, column: str) -> None:
+    """Names stay as typed, but these were perhaps meant as blanks."""
+    odd = mapped(table.cells(column), lambda cell: bool(cell) and keyword(cell) in _NOT_KNOWN, bool)
+    table.doubt(odd, column, "is taken as a name. If it means not annotated, leave it blank")
+
+
 def read_answers(table: Table, column: str) -> np.ndarray:
     """(n,) int8 values of an attribute's column."""
     values = _answers(table.columns[column])
@@ -83,15 +102,20 @@ def stacked(table: Table, answers: dict[str, np.ndarray]) -> AttributeValues:
     return AttributeValues(list(unprefixed(table, answers).values()), values)
 
 
-def _refuse_comma_lists(table: Table) -> None:
-    """A name may hold a comma. But with no semicolon anywhere, parts that recur are lists."""
+def _refuse_other_lists(table: Table) -> None:
+    """A name may hold `,` or `|`. But with no semicolon anywhere, parts that recur are lists."""
     cells = table.cells("attributes")
-    distinct = set(cells)
+    distinct = {cell: fold(cell) for cell in set(cells)}
     if not any(";" in cell for cell in distinct):
-        parts = Counter(fold(part) for cell in set(map(fold, distinct)) for part in cell.split(","))
-        recurs = {cell: any(parts[fold(part)] > 1 for part in cell.split(",")) for cell in distinct}
-        bad = mapped(cells, lambda cell: "," in cell and recurs[cell], bool)
-        table.refuse(bad, "attributes", "looks like a list. Separate names with semicolons")
+        parts = {name: [*map(fold, re.split("[,|]", name))] for name in set(distinct.values())}
+        uses = Counter(part for some in parts.values() for part in some)
+        lists = {
+            name
+            for name, some in parts.items()
+            if _BRACKETED.fullmatch(name) or (len(some) > 1 and any(uses[p] > 1 for p in some))
+        }
+        bad = mapped(cells, lambda cell: distinct[cell] in lists, bool)
+        table.refuse(bad, "attributes", "looks like a list. Separate plain names with semicolons")
 
 
 def _split_lists(cells: np.ndarray) -> list[list[str]]:
@@ -105,7 +129,8 @@ def _split_lists(cells: np.ndarray) -> list[list[str]]:
 
 def read_lists(table: Table) -> AttributeValues:
     """The `attributes` column: 1 where a name is listed, and unknown elsewhere."""
-    _refuse_comma_lists(table)
+    _refuse_other_lists(table)
+    doubt_placeholders(table, "attributes")
     lists = _split_lists(table.cells("attributes"))
     mentions = [name for names in lists for name in names]
     usual = usual_spellings(mentions)

@@ -15,7 +15,7 @@ from semilatent.errors import SemilatentError
 from semilatent.storage import limits
 from semilatent.storage.labels import UNKNOWN
 from semilatent.storage.names import fold, tidy
-from semilatent.storage.sources.cells import mapped, read_lines, read_text
+from semilatent.storage.sources.cells import mapped
 from semilatent.storage.sources.folders import entries_of
 from semilatent.storage.sources.histograms import checked_blocks
 from semilatent.storage.sources.paths import FileFinder, loose, named
@@ -29,6 +29,7 @@ from semilatent.storage.sources.source import (
     item_frame,
 )
 from semilatent.storage.sources.tables import ROLES
+from semilatent.storage.sources.text_files import read_lines, read_text
 
 _NUMBERED = re.compile(r"^[0-9]+\s+")
 _MISSING = -1  # In the continuous matrix

@@ -1,5 +1,6 @@
 """A folder of class folders, a flat folder, or one media file."""
 
+import logging
 import os
 import re
 import unicodedata
@@ -22,6 +23,7 @@ _SYSTEM = re.compile(
     r"|(eh)?thumbs\.db|desktop\.ini|icon\r|_?thumb(nail)?s|albumart(small|_\{.*)\.jpg",
     re.IGNORECASE | re.DOTALL,
 )
+_VALIDATION = ("val", "valid", "validation", "dev")
 
 
 def is_system_file(name: str) -> bool:
@@ -107,15 +109,26 @@ def is_text(path: str) -> bool:
 
 
 def _meaning(folders: list[list[str]]) -> tuple[np.ndarray, list[list[str]]]:
-    """Each file's split, and its folders from the class down."""
+    """Each file's split, and its folders from the class down. Loose files have neither."""
     splits = np.full(len(folders), "", object)
-    while all(folders):
-        tops = {top: SPLITS.get(keyword(top), "") for top in {parts[0] for parts in folders}}
-        if len(tops) == 1 and all(len(parts) > 1 for parts in folders):
-            pass  # One folder that only wraps the others
-        elif set(tops.values()) == {"train", "test"} and not splits.any():
-            splits = np.array([tops[parts[0]] for parts in folders], object)
-        else:
-            break
+    while filed := list(filter(None, folders)):
+        tops = {parts[0] for parts in filed}
+        if not splits.any() and (sides := _sides(tops)):
+            splits = np.array([sides[parts[0]] if parts else "" for parts in folders], object)
+        elif len(tops) > 1 or any(len(parts) == 1 for parts in filed):
+            break  # These are classes, and not one folder that only wraps the others.
         folders = [parts[1:] for parts in folders]
     return splits, folders
+
+
+def _sides(tops: set[str]) -> dict[str, str]:
+    """Each folder's split, if all of them name one. Validation is test, if nothing else is."""
+    sides = {top: SPLITS.get(keyword(top), "") for top in tops}
+    side = "train" if "test" in sides.values() else "test"
+    validation = sorted(top for top in tops if keyword(top) in _VALIDATION)
+    sides |= dict.fromkeys(validation, side)
+    if set(sides.values()) != {"train", "test"}:
+        return {}
+    for top in validation:
+        logging.getLogger(__name__).warning("The folder %r counts as %s.", top, side)
+    return sides

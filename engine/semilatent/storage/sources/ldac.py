@@ -12,7 +12,6 @@ from scipy import sparse
 from semilatent.errors import SemilatentError
 from semilatent.storage import limits
 from semilatent.storage.shards import compact
-from semilatent.storage.sources.cells import read_lines, read_text
 from semilatent.storage.sources.histograms import COUNTS_AT_ONCE, LONE_MODALITY
 from semilatent.storage.sources.source import (
     ColumnReading,
@@ -23,6 +22,7 @@ from semilatent.storage.sources.source import (
     item_frame,
 )
 from semilatent.storage.sources.tables import ROLES, SPLITS
+from semilatent.storage.sources.text_files import read_lines, read_text
 
 _ROLE_WORD = re.compile(r"[-_. ]*(data|labels?)(?![a-z])[-_. ]*")
 _FIRST_PAIR = re.compile(rb"^\W*\d+[ \t]+\d+:\d", re.MULTILINE)

@@ -1,6 +1,7 @@
 """Finding files whose names a table spells as another system would."""
 
 import os
+import posixpath
 import re
 import unicodedata
 from collections import defaultdict
@@ -15,6 +16,10 @@ _ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
 def loose(name: str) -> str:
     """What spellings of a file name share on macOS and Windows."""
     return unicodedata.normalize("NFC", name).casefold()
+
+
+def loose_path(path: str) -> str:
+    return loose(posixpath.normpath(path.replace("\\", "/")))
 
 
 def named(files: list[Path], stem: str, suffixes: tuple[str, ...]) -> Path | None:

@@ -1,6 +1,7 @@
 """A table with one row per item."""
 
-from collections.abc import Iterable
+import logging
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,8 @@ import pandas as pd
 from semilatent.storage.manifest import METADATA_PREFIX
 from semilatent.storage.names import fold, keyword
 from semilatent.storage.sources.attributes import (
+    doubt_metadata,
+    doubt_placeholders,
     is_attribute,
     read_answers,
     read_lists,
@@ -42,11 +45,19 @@ ROLES = {
 _TAGS = "A list of attributes; those left out are unknown"
 _ATTRIBUTE = "An attribute"
 METADATA = "Metadata, to filter by or to predict"
+_OTHER_NAMES = {
+    "class": ("label", "labels", "category", "classes", "class_name"),
+    "file": ("filename", "file_name", "file name", "path", "filepath", "file_path"),
+    "text": ("caption", "captions", "description"),
+}
+
+KnownColumns = Mapping[str, bool]  # Of a collection: whether each name is an attribute's
 
 
-def read_item_table(path: Path, positives_only: bool, known_metadata: Iterable[str]) -> Source:
+def read_item_table(path: Path, positives_only: bool, known: KnownColumns) -> Source:
     table = _without_totals(read_cells(path, ["file", "id"]))
-    answers, metadata = _other_columns(table, set(map(fold, known_metadata)))
+    answers, metadata = _other_columns(table, {fold(name): known[name] for name in known})
+    doubt_placeholders(table, "class")
     lists = read_lists(table)
     refuse_contradictions(table, lists, answers)
     complete = (table.cells("attributes") != "") & (not positives_only)
@@ -79,19 +90,32 @@ def _without_totals(table: Table) -> Table:
 
 
 def _other_columns(
-    table: Table, known_metadata: set[str]
+    table: Table, known: KnownColumns
 ) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
     """Attribute values by column, and metadata cells by stored name."""
     answers, metadata = {}, {}
     for column, cells in table.columns.items():
         if keyword(column) in KNOWN_COLUMNS:
             continue
-        if fold(column) not in known_metadata and is_attribute(column, cells):
+        is_new = fold(column) not in known
+        if is_attribute(column, cells) if is_new else known[fold(column)]:
             answers[column] = read_answers(table, column)
         else:
             metadata[column] = cells
+        if is_new:
+            _doubt_name(table, column)
+        if is_new and column in metadata:
+            doubt_metadata(table, column)
     names = unprefixed(table, metadata)
     return answers, {METADATA_PREFIX + names[column]: cells for column, cells in metadata.items()}
+
+
+def _doubt_name(table: Table, column: str) -> None:
+    for ours, others in _OTHER_NAMES.items():
+        if keyword(column) in others and not table.name_of(ours):
+            logging.getLogger(__name__).warning(
+                "%s has no column %r. If %r is meant, rename it.", table.path.name, ours, column
+            )
 
 
 def _ids(table: Table, files: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:

@@ -13,7 +13,6 @@ from semilatent.errors import SemilatentError
 from semilatent.storage import limits
 from semilatent.storage.labels import UNKNOWN
 from semilatent.storage.names import fold, tidy
-from semilatent.storage.sources.cells import read_lines
 from semilatent.storage.sources.histograms import LONE_MODALITY, checked_blocks
 from semilatent.storage.sources.matlab import Variable, as_numbers, as_texts, read_variables
 from semilatent.storage.sources.paths import named
@@ -27,6 +26,7 @@ from semilatent.storage.sources.source import (
     item_frame,
 )
 from semilatent.storage.sources.tables import ROLES
+from semilatent.storage.sources.text_files import read_lines
 
 Blocks = Mapping[str, int] | str  # Each modality's number of columns, in order
 

@@ -3,12 +3,11 @@
 import io
 import re
 import zipfile
-from collections.abc import Iterator
 from functools import reduce
 from pathlib import Path
 from typing import Any
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from semilatent.errors import SemilatentError
 from semilatent.storage import limits
@@ -18,12 +17,16 @@ _FILLED_CELL = re.compile(rb'<(?:\w+:)?c\s[^<>]*?\br="([A-Z]{1,7})(\d{1,12})"[^<
 _ERROR_CELL = re.compile(rb'(<(?:\w+:)?c\s[^<>]*?\bt=)"e"')
 
 
-def read_sheets(path: Path) -> Iterator[list[list[Any]]]:
+def read_sheets(path: Path) -> dict[str, list[list[Any]]]:
+    """By name. Hidden ones are passed over."""
     with parsing(path, "a workbook", CalamineError):
         content = _prepared(path) if zipfile.is_zipfile(path) else io.BytesIO(path.read_bytes())
         with CalamineWorkbook.from_filelike(content) as workbook:
-            for name in workbook.sheet_names:
-                yield _grid(workbook.get_sheet_by_name(name, load_merged_cells=True))
+            return {
+                sheet.name: _grid(workbook.get_sheet_by_name(sheet.name, load_merged_cells=True))
+                for sheet in workbook.sheets_metadata
+                if sheet.visible == SheetVisibleEnum.Visible
+            }
 
 
 def _prepared(path: Path) -> io.BytesIO:

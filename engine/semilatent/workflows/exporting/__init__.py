@@ -13,7 +13,7 @@ from semilatent.storage.collection import Collection
 from semilatent.storage.files import replacing
 from semilatent.storage.names import escape_formula, tidy, unescape_formula
 from semilatent.storage.run import RUNS, Run, runs_in
-from semilatent.storage.sources.cells import read_text
+from semilatent.storage.sources.text_files import read_text
 from semilatent.storage.table_files import SUFFIXES, checked_suffix, table_bytes
 from semilatent.workflows.exporting.labels import arrays_beside, class_table, item_table
 from semilatent.workflows.exporting.results import predictions_table, profiles_table, topics_table

@@ -32,8 +32,10 @@ from semilatent.storage.manifest import (
 from semilatent.storage.sources.archives import content_of, is_zip, unpack
 from semilatent.storage.sources.reading import read_source
 from semilatent.storage.sources.source import Source
+from semilatent.storage.sources.tables import KnownColumns
 from semilatent.storage.sources.usaa import USUAL_BLOCKS, Blocks
 from semilatent.workflows.encoding import check_fits, has_vectors, load_embeddings
+from semilatent.workflows.encoding_media import MISSING_FILE
 from semilatent.workflows.importing.changes import Differences, differences, label_news
 from semilatent.workflows.importing.embeddings import store_embeddings
 from semilatent.workflows.importing.files import FileChecks, check_files
@@ -129,15 +131,22 @@ def _read(
     embeddings: str | PathLike[str] | None,
     blocks: Blocks | None,
 ) -> Source:
-    """A collection remembers its blocks, and which columns are metadata."""
-    known, metadata = (before.manifest.blocks, list(before.metadata)) if before else ({}, [])
-    source = read_source(path, positives_only, metadata, embeddings, blocks or known)
+    """A collection remembers its blocks, and what its columns are."""
+    known, columns = (before.manifest.blocks, _known_columns(before)) if before else ({}, {})
+    source = read_source(path, positives_only, columns, embeddings, blocks or known)
     if blocks and not source.blocks:
         raise SemilatentError(f"Blocks of columns are for a MATLAB file, and {path.name} is none.")
     if known and source.blocks and list(known.items()) != list(source.blocks.items()):
         stated = ",".join(f"{name}={width}" for name, width in known.items())
         raise SemilatentError(f"The collection has the blocks {stated}. Others need a new one.")
     return source
+
+
+def _known_columns(collection: Collection) -> KnownColumns:
+    """A column that has been blank so far may yet turn out to be either."""
+    metadata = [name for name, cells in collection.metadata.items() if (cells != "").any()]
+    attributes = [term.name for term in collection.label_state().attribute_terms]
+    return dict.fromkeys(attributes, True) | dict.fromkeys(metadata, False)
 
 
 @contextmanager
@@ -206,7 +215,14 @@ def _ready_histograms(merge: Merge, new: dict[str, str]) -> list[str]:
     """The names of those to store."""
     existing = list(merge.manifest.modalities.values())
     if not new and existing and (merge.rows < 0).all():
-        check_fits(merge.source, existing)
+        try:
+            check_fits(merge.source, existing)
+        except SemilatentError as error:
+            given, stored = (table["id"].iat[0] for table in (merge.source.items, merge.earlier))
+            raise SemilatentError(
+                f"None of the ids, such as {given!r}, is in the collection, which has ids such as "
+                f"{stored!r}. Nor can they be new items: {error}"
+            ) from error
     known = [m for m in existing if m.origin == "counts" and m.name in merge.source.histograms]
     for modality in known:
         merge.skip_other_counts(modality)
@@ -219,6 +235,8 @@ def _require_items(merge: Merge) -> None:
         raise SemilatentError(
             f"None of the {len(merge.rows)} items of {merge.source.path.name} can be imported. "
             f"{first['id']!r}: {first['reason']}"
+            + f" Paths start from {merge.source.root}."
+            * (first["reason"] == MISSING_FILE)
         )
 
 

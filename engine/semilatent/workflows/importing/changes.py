@@ -1,5 +1,7 @@
 """What an import changes in the labels of the items that a collection has already."""
 
+import logging
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +18,7 @@ from semilatent.storage.review_opinions import reviewed_cells
 from semilatent.workflows.importing.items import Merge
 
 _TRUTH = np.array([False, True, None], object)  # An unknown value, -1, picks the last.
+_MARKS = re.compile(r"(?<=\w)[ _+-](?=\w)|(?<=\d)\.0+$|^0+(?=\d)")
 
 Change = tuple[int, str, str | None, Any, Any, bool]
 
@@ -39,7 +42,23 @@ class Differences:
 
 
 def label_news(merge: Merge, ledger: Ledger) -> Changes:
-    return Changes(ledger, merge.source.labels, merge.rows, merge.source.path.as_uri())
+    news = Changes(ledger, merge.source.labels, merge.rows, merge.source.path.as_uri())
+    _doubt_near_twins(ledger, news)
+    return news
+
+
+def _doubt_near_twins(ledger: Ledger, news: Changes) -> None:
+    """Names stay as typed, but `2` and `2.0`, or `sea lion` and `sea_lion`, are seldom two."""
+    new = {term.number for term in news.terms}
+    for field in ("class", "attribute"):
+        firsts: dict[str, str] = {}
+        for number, _, name in ledger.ontology.live(field):
+            first = firsts.setdefault(_MARKS.sub("", fold(name)), name)
+            if first != name and number in new:
+                logging.getLogger(__name__).warning(
+                    "The %s %r is new beside %r. If they are one, merge them.", field, name, first
+                )
+                break
 
 
 def differences(merge: Merge, before: LabelState, ledger: Ledger, news: Changes) -> Differences:

@@ -14,6 +14,7 @@ from semilatent.storage.manifest import ITEM_SCHEMA, METADATA_PREFIX, Manifest, 
 from semilatent.storage.names import fold, keys_of
 from semilatent.storage.shards import MEDIA_FACTS, WordShards, take_rows
 from semilatent.storage.sources.cells import mapped
+from semilatent.storage.sources.paths import loose_path
 from semilatent.storage.sources.source import Source
 from semilatent.storage.sources.spans import span_suffix
 from semilatent.storage.splitting import complete_split, group_names
@@ -22,6 +23,7 @@ from semilatent.workflows.importing.files import FileChecks
 
 _OTHER_FILE = "The collection has another file under this id. Rename it, or give it a new id."
 _OTHER_COUNTS = "The collection has other histograms under this id. Give it a new id."
+_NO_SUCH_ID = " The collection has no item of this id."
 _LOCATION = ["root", "path"]
 _MEDIA = ["file", "file_key", "media_key", "start", "end", *_LOCATION]
 _NO_MEDIA = {"duration": 0.0, "width": 0, "height": 0, "has_sound": False, "playable": False}
@@ -39,7 +41,7 @@ class Merge:
         self.earlier = before.records if before else ITEM_SCHEMA.empty_table().to_pandas()
         self.items = self.earlier
         # For each of the source's items: its row, or -1, and the reason if it is skipped.
-        self.rows = pd.Index(self.earlier["id"]).get_indexer(source.items["id"])
+        self.rows = _known_rows(self.earlier, source.items)
         self.reasons = np.full(len(self.rows), "", object)
 
     def _skip(self, which: np.ndarray, reasons: np.ndarray | str) -> None:
@@ -77,6 +79,8 @@ class Merge:
         self._skip(failed, files.reasons[failed])
         empty = ((incoming["file"] == "") & (incoming["text"] == "")).to_numpy() & ~has_words
         self._skip((self.rows < 0) & (self.reasons == "") & empty, NOTHING_TO_DESCRIBE)
+        if self.before:
+            self.reasons[failed | (self.reasons == NOTHING_TO_DESCRIBE)] += _NO_SUCH_ID
         self._append(incoming)
         self._add_keys()
         if self.before is None and (incoming["split"] == "").all():
@@ -212,6 +216,23 @@ class Merge:
         which = self.reasons != ""
         pairs = zip(ids[which].tolist(), self.reasons[which], strict=True)
         return others + [{"id": name, "reason": why, "source": origin} for name, why in pairs]
+
+
+def _known_rows(earlier: pd.DataFrame, items: pd.DataFrame) -> np.ndarray:
+    """Each item's row, or -1. An id that is a file's path may be spelled as any system would."""
+    rows = pd.Index(earlier["id"]).get_indexer(items["id"])
+    by_path = earlier["id"][earlier["id"] == earlier["file"]]
+    unsure = (rows < 0) & ((items["file"] == "") | (items["file"] == items["id"])).to_numpy()
+    if len(by_path) and unsure.any():
+        spellings = by_path.map(loose_path).drop_duplicates(keep=False)
+        found = items["id"][unsure].map(loose_path).map(pd.Series(spellings.index, spellings))
+        found = found.dropna().drop_duplicates(keep=False).astype(int)
+        # Where letter case does tell two files apart, the source has found another one.
+        paths, stored = items["path"][found.index].tolist(), earlier["path"][found].tolist()
+        is_same = [path in ("", was) for path, was in zip(paths, stored, strict=True)]
+        found = found[np.array(is_same, bool) & ~found.isin(rows)]
+        rows[found.index] = found
+    return rows
 
 
 def _on_both_sides(items: pd.DataFrame, column: str) -> list[str]:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
@@ -73,11 +74,11 @@ def preview_source(
 ) -> SourcePreview:
     """Raises what importing a bad table would raise, and stores nothing."""
     path = access.chosen_path(source)
+    read = partial(read_source, positives_only=positives_only, embeddings=embeddings, blocks=blocks)
     if not is_zip(path):
-        return _preview(read_source(path, positives_only, (), embeddings, blocks), modalities)
+        return _preview(read(path), modalities)
     with tempfile.TemporaryDirectory() as scratch:
-        content = content_of(unpack(path, Path(scratch), sample=True))
-        preview = _preview(read_source(content, positives_only, (), embeddings, blocks), modalities)
+        preview = _preview(read(content_of(unpack(path, Path(scratch), sample=True))), modalities)
     return replace(preview, n_bytes=preview.n_bytes + unpacked_bytes(path))
 
 
