@@ -100,6 +100,22 @@ def test_a_preview_plays_on_the_same_clock(clock, tmp_path):
     assert list(preview.parent.iterdir()) == [preview]
 
 
+def test_a_preview_of_a_span_keeps_its_times_and_holds_nothing_else(clock, tmp_path):
+    write_preview(clock, preview := tmp_path / "span.mp4", span=(8, 9.5))
+    assert probe(preview).playable
+    assert probe(preview).duration == pytest.approx(10.5, abs=0.15)
+    assert times_shown(preview, [2, 8, 9.5]) == pytest.approx([7, 8, 9.5], abs=0.5)
+    assert onset(sound_between(preview, 8, 10, 8000), 8000) == pytest.approx(1, abs=0.04)
+
+
+def test_a_span_may_lie_days_into_a_recording(tmp_path):
+    late = 90 * 3600
+    frames, times = [clock_frame(time) for time in (0, 5, 10, 15)], [0, late, late + 1, late + 2]
+    path = write_media(tmp_path / "a.mkv", frames, times)
+    write_preview(path, preview := tmp_path / "b.mp4", span=(late + 1, late + 2))
+    assert times_shown(preview, [late + 1.5]) == pytest.approx([10], abs=0.5)
+
+
 @pytest.mark.parametrize(
     ("anticlockwise", "mirrored", "size", "corner"),
     [

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 from filelock import FileLock
 from PIL import Image
 
@@ -16,8 +17,9 @@ from semilatent.media.preview import write_preview
 from semilatent.progress import Progress, silent
 from semilatent.storage.collection import Collection
 from semilatent.storage.files import replacing
+from semilatent.storage.parquet import read_table, write_table
 from semilatent.storage.run import Run
-from semilatent.workflows.item_facts import has_media_words
+from semilatent.workflows.item_facts import has_media_words, span_of_item
 from semilatent.workflows.jobs import SPARE, Jobs
 from semilatent.workflows.ontology import attribute_table
 from semilatent.workflows.placing import own_items
@@ -27,11 +29,11 @@ from semilatent.workflows.word_media import word_sheet
 
 _PICTURE_SIDE = 1280
 _WARMED_ITEMS, _WARMED_SURPRISES = 4, 24  # Of each topic; of the run
-_WARM = "warm"
+_WARM, _NAME = "warm", "attribute"
 
 
 def viewable(collection: Collection, item_id: str) -> Path:
-    """A JPEG of an image. Of a video or sound, the file itself if it plays, or else an MP4."""
+    """A JPEG of an image. Of a video or sound, the file if it plays, else its span as MP4."""
     source = collection.media_path(item_id)
     if source is None:
         raise UnreadableMediaError(f"The file of {item_id!r} is no longer where it was.")
@@ -39,8 +41,8 @@ def viewable(collection: Collection, item_id: str) -> Path:
     is_image = item["kind"] == "image"
     if item["playable"] and not is_image:
         return source
-    stamp = source.stat()
-    name = hashlib.sha256(repr((item["file"], stamp.st_size, stamp.st_mtime_ns)).encode())
+    stamp, span = source.stat(), span_of_item(collection, item_id)
+    name = hashlib.sha256(repr((item["file"], stamp.st_size, stamp.st_mtime_ns, span)).encode())
     copy = collection.cache / "previews" / f"{name.hexdigest()[:32]}.{'jpg' if is_image else 'mp4'}"
     if copy.exists():
         return copy
@@ -49,7 +51,7 @@ def viewable(collection: Collection, item_id: str) -> Path:
         return copy
     with FileLock(copy.with_suffix(".lock")):  # A player asks for several ranges at once.
         if not copy.exists():
-            write_preview(source, copy)
+            write_preview(source, copy, span=span)
     return copy
 
 
@@ -66,11 +68,11 @@ def stored_attribute_table(collection: Collection, target: str = "class") -> pd.
     state = hashlib.sha256(repr((collection.manifest.generation, labels.attribute_names)).encode())
     state.update(labels.attributes.tobytes() + classes.tobytes())
     path = collection.cache / "worth" / f"{state.hexdigest()[:32]}.parquet"
-    if path.exists():
-        return pd.read_parquet(path)
+    with suppress(SemilatentError):  # Not there, or damaged
+        return read_table(path).to_pandas().set_index(_NAME)
     table = attribute_table(collection, target)
-    with suppress(OSError), replacing(path) as temporary:  # A read-only collection is only slower.
-        table.to_parquet(temporary)
+    with suppress(OSError):  # A read-only collection is only slower.
+        write_table(path, pa.Table.from_pandas(table.reset_index(names=_NAME)))
     return table
 
 

@@ -7,7 +7,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import av
 import numpy as np
 from PIL import Image
 
@@ -15,12 +14,13 @@ from semilatent.analysis.topics import Topic
 from semilatent.errors import SemilatentError
 from semilatent.features.modalities import sense_of
 from semilatent.media.excerpts import pictures_at, sound_between
+from semilatent.media.snippets import as_mp3, as_mp4
 from semilatent.storage.run import Run
 from semilatent.workflows.item_facts import span_of_item
 from semilatent.workflows.word_media import N_WORDS, word_sheet, word_sound
 
 _POSTER_SIDE = 224
-_RATE, _BIT_RATE, _CLIP_SECONDS = 22_050, 32_000, 4.0
+_RATE, _CLIP_SECONDS = 22_050, 4.0
 _FRAME_RATE = 10
 
 
@@ -80,27 +80,12 @@ class Media:
 
     def _film(self, file: Path, start: float, end: float) -> str | None:
         times = start + np.arange(max(1, round((end - start) * _FRAME_RATE))) / _FRAME_RATE
-        pictures, content = pictures_at(file, times.tolist(), _POSTER_SIDE), io.BytesIO()
-        height, width = (max(2, side - side % 2) for side in pictures[0].shape[:2])
-        with av.open(content, "w", "mp4") as output:
-            options = {"preset": "veryfast", "crf": "28", "threads": "1"}
-            stream = output.add_stream("libx264", _FRAME_RATE, options, width=width, height=height)
-            for picture in pictures:
-                output.mux(stream.encode(av.VideoFrame.from_ndarray(picture)))
-            output.mux(stream.encode(None))
-        return self._address("video/mp4", content.getvalue())
+        pictures = pictures_at(file, times.tolist(), _POSTER_SIDE)
+        return self._address("video/mp4", as_mp4(pictures, _FRAME_RATE))
 
     def _sound(self, file: Path, start: float, end: float) -> str | None:
-        samples = np.nan_to_num(sound_between(file, start, end, _RATE)).clip(-1, 1)
-        if not len(samples):
-            return None
-        frame = av.AudioFrame.from_ndarray(samples[None], "fltp", "mono")
-        frame.sample_rate, content = _RATE, io.BytesIO()
-        with av.open(content, "w", "mp3") as output:
-            stream = output.add_stream("libmp3lame", rate=_RATE, layout="mono", bit_rate=_BIT_RATE)
-            assert isinstance(stream, av.AudioStream)
-            output.mux([*stream.encode(frame), *stream.encode(None)])
-        return self._address("audio/mpeg", content.getvalue())
+        samples = sound_between(file, start, end, _RATE)
+        return self._address("audio/mpeg", as_mp3(samples, _RATE)) if len(samples) else None
 
     def sheet(self, topic: Topic, modality: str) -> Sheet | None:
         if not self._has_room():
