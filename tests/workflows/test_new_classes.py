@@ -9,6 +9,7 @@ import pytest
 from typer.testing import CliRunner
 
 from semilatent import (
+    M2LATM,
     NewClass,
     Reviewer,
     Run,
@@ -134,6 +135,21 @@ def test_the_commands_take_tables_and_outside_items(run, tmp_path):
         found = command(*arguments, "--only-new")
         assert len(found) == (IS_NEW & IS_BLANK).sum() and set(found["class"]) == set(kinds[1:])
         assert (found["class"] == found["truth"]).mean() > 0.5
+
+
+def test_few_shot_among_new_classes_is_the_estimators(run, tmp_path):
+    is_shown, is_asked = IS_NEW & (IDS < "030"), IS_NEW & IS_BLANK
+    shown, asked = ({n: t[rows] for n, t in WORLD.counts.items()} for rows in (is_shown, is_asked))
+    model = M2LATM(max_iter=1).fit(shown)
+    model.fitted_ = run.model
+    expected = dict(zip(IDS[is_asked], model.few_shot(asked, shown, KINDS[is_shown]), strict=True))
+    outside = source(tmp_path / "examples", is_shown, **{"class": KINDS})
+    pd.DataFrame({"id": IDS, "class": KINDS})[is_shown].to_csv(
+        own := tmp_path / "own.csv", index=False
+    )
+    for arguments in ([outside, source(tmp_path / "asked", is_asked)], [own]):
+        found = command("few-shot", run.path, *arguments, "--only-new").set_index("id")
+        assert found["class"][IDS[is_asked]].to_dict() == expected
 
 
 def test_accepting_labels_only_blank_items_and_makes_a_class_to_train_on(own_run, tmp_path):

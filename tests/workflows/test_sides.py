@@ -144,7 +144,7 @@ def test_a_new_picture_gets_both_lists(pictures, tmp_path):
     assert Image.open(tried_file(run.collection, tried.copy)).size == (96, 96)
     with pytest.raises(SemilatentError):
         tried_file(run.collection, "../../collection.json")
-    with pytest.raises(SemilatentError, match="Nothing in the upload can be predicted"):
+    with pytest.raises(SemilatentError, match="No item can be predicted"):
         try_file(run, "broken.png", io.BytesIO(b"not a picture"))
     assert try_file(run, "text", None, "blue tax").inspection.words is None
 

@@ -15,7 +15,7 @@ from semilatent.storage.sources.attributes import read_class_attributes
 from semilatent.storage.sources.reading import read_source
 from semilatent.workflows.new_classes import NewClass, describable
 from semilatent.workflows.ontology import resolve
-from semilatent.workflows.placing import own_items, source_items
+from semilatent.workflows.placing import own_items, shot_features, source_items
 
 
 def read_descriptions(run: Run, path: Path) -> list[NewClass]:
@@ -63,6 +63,8 @@ def add_examples(
         by_name[key] = (
             replace(new, examples=own.index.tolist())
             if is_own
-            else replace(new, outside=items.places[rows])
+            else replace(
+                new, outside=items.places[rows], outside_features=[*shot_features(run, items, rows)]
+            )
         )
     return list(by_name.values()), items.skipped

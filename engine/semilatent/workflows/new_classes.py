@@ -17,7 +17,7 @@ from semilatent.storage.review_draft import checked_name
 from semilatent.storage.run import Run
 from semilatent.workflows.carrying import topic_names
 from semilatent.workflows.ontology import resolve
-from semilatent.workflows.placing import Placed, own_items, source_items, space_of
+from semilatent.workflows.placing import Placed, own_items, shot_features, source_items, space_of
 from semilatent.workflows.reviewing import Reviewer, Saved, current_names
 from semilatent.workflows.run_context import is_discovered
 
@@ -31,6 +31,7 @@ class NewClass:
     attributes: Mapping[str, float] = field(default_factory=dict)  # 1, 0 or between
     examples: Sequence[str] = ()  # ids in the collection
     outside: np.ndarray | None = None  # the `Placed.places` of examples from elsewhere
+    outside_features: Sequence[np.ndarray] = ()  # their `shot_features`, to tell classes apart
 
 
 @dataclass(frozen=True)
@@ -139,13 +140,36 @@ def match_items(
     given = items.places, items.attributes, items.familiarity
     fits = shots.fits(space, *given, centres, prototypes)[rows]
     best = fits.argmax(axis=1)
-    if only_new and len(rows):
+    if len(classes) > 1 and len(rows) and all(map(_is_only_shown, classes)):
+        could_match = np.flatnonzero(only_new | (fits.max(axis=1) >= shots.FITS_FROM))
+        best[could_match] = _nearest_shown(run, classes, items, rows[could_match])
+    elif only_new and len(rows):
         batch = items.places[rows], items.attributes[rows]
         best = shots.batch_scores(space, *batch, centres, prototypes).argmax(axis=1)
     fit = fits[np.arange(len(rows)), best]
     verdicts = np.where(only_new | (fit >= shots.FITS_FROM), best, unmatched(run, items)[rows])
     order = np.argsort(-fit)
     return Matches(run, classes, items, prototypes, rows[order], verdicts[order], fit[order])
+
+
+def _is_only_shown(new: NewClass) -> bool:
+    return not new.attributes and bool(len(new.examples) or len(new.outside_features))
+
+
+def _nearest_shown(
+    run: Run, classes: Sequence[NewClass], items: Placed, rows: np.ndarray
+) -> list[int]:
+    """Each row's class, as the estimators' `few_shot` gives it."""
+    own = own_items(run)
+    shown = [
+        np.vstack([*shot_features(run, own, own.rows_of(one.examples)), *one.outside_features])
+        for one in classes
+    ]
+    examples, numbers = np.vstack(shown), np.repeat(range(len(shown)), list(map(len, shown)))
+    scores = (
+        shots.example_scores(one, examples, numbers) for one in shot_features(run, items, rows)
+    )
+    return [number for block in scores for number in block.argmax(axis=1).tolist()]
 
 
 def unmatched(run: Run, items: Placed) -> np.ndarray:

@@ -1,8 +1,8 @@
 """Items as a run sees them when it looks for new classes: its own, or those of any source."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from os import PathLike
 from typing import IO
 
@@ -11,14 +11,16 @@ import pandas as pd
 
 from semilatent.analysis.topics import topic_weights
 from semilatent.errors import SemilatentError
-from semilatent.inference.corpus import is_present
+from semilatent.inference.corpus import Source, is_present, row_blocks
 from semilatent.models.class_space import ClassSpace
-from semilatent.models.modalities import media_of
+from semilatent.models.modalities import in_memory, media_of
+from semilatent.models.shots import few_shot_features
+from semilatent.parallel import ordered_map
 from semilatent.progress import Progress, silent
 from semilatent.storage.run import Run
-from semilatent.workflows.encoding import encode_source
+from semilatent.workflows.predicting import predict
 from semilatent.workflows.run_context import cached
-from semilatent.workflows.trials import collection_inputs, model_inputs
+from semilatent.workflows.trials import collection_inputs
 from semilatent.workflows.uploads import discard_upload, store_upload
 
 
@@ -31,6 +33,7 @@ class Placed:
     attributes: np.ndarray  # (n_items, n_attributes) probabilities
     classes: np.ndarray  # (n_items, n_classes) probabilities
     weights: np.ndarray  # (n_items, n_topics)
+    inputs: Callable[[], Mapping[str, Source]]  # reads their words
     skipped: list[dict[str, str]] = field(default_factory=list)  # id and reason
 
     def rows_of(self, ids: Sequence[str]) -> np.ndarray:
@@ -54,10 +57,10 @@ def space_of(run: Run) -> ClassSpace:
 def own_items(run: Run) -> Placed:
     """The items that the run was made with. Their places are worked out once, and kept."""
     space, found, collection = space_of(run), run.findings, run.collection
+    inputs = partial(collection_inputs, collection, run.modalities)
 
     def place() -> dict[str, np.ndarray]:
-        inputs = collection_inputs(collection, run.modalities)
-        return {"places": run.model.places(inputs).astype(np.float16)}
+        return {"places": run.model.places(inputs()).astype(np.float16)}
 
     places = cached(run, "places", place)["places"][: len(run.items)].astype(np.float32)
     return Placed(
@@ -68,7 +71,16 @@ def own_items(run: Run) -> Placed:
         found.attribute_probabilities,
         found.class_probabilities,
         found.weights,
+        inputs,
     )
+
+
+def shot_features(run: Run, items: Placed, rows: np.ndarray) -> Iterator[np.ndarray]:
+    """What the estimators' `few_shot` compares. They are wide, so they come in blocks of rows."""
+    assert run.model.heads is not None
+    space, experts, inputs = space_of(run), run.model.heads.kernel_experts, items.inputs()
+    blocks = (in_memory(inputs, rows[block]) for block in row_blocks(len(rows), 400) if len(rows))
+    return ordered_map(partial(few_shot_features, space, experts), blocks)
 
 
 def _has_media(run: Run, shares: dict[str, np.ndarray]) -> np.ndarray:
@@ -77,23 +89,18 @@ def _has_media(run: Run, shares: dict[str, np.ndarray]) -> np.ndarray:
 
 def source_items(run: Run, source: str | PathLike[str], progress: Progress = silent) -> Placed:
     """Any source that `import` takes, read with the run's codebooks."""
-    space = space_of(run)
-    encoded = encode_source(run.collection, source, run.summary.codebooks, progress)
-    if not encoded.ids:
-        first = "".join(f" {one['id']}: {one['reason']}" for one in encoded.skipped[:1])
-        raise SemilatentError(f"No item can be read.{first}")
-    inputs = model_inputs(encoded.counts, encoded.vectors)
-    counts = {name: inputs[name] for name in run.model.widths}
-    reading, places = run.model.read(counts), run.model.places(counts)
+    space, found = space_of(run), predict(run, source, progress)
+    reading, places = found.reading, run.model.places(found.inputs)
     return Placed(
-        pd.Index(encoded.ids, dtype=object),
+        pd.Index(found.ids, dtype=object),
         places,
         _has_media(run, reading.shares),
         space.familiarity(places),
         reading.answers.attributes.astype(np.float32),
         reading.answers.classes,
         topic_weights(run.topics, reading),
-        encoded.skipped,
+        lambda: found.inputs,
+        found.skipped,
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from semilatent.errors import SemilatentError
-from semilatent.inference.corpus import row_totals
+from semilatent.inference.corpus import Matrix, row_totals
 from semilatent.models.fitted import Reading
 from semilatent.progress import Progress, silent
 from semilatent.storage.run import Run
@@ -22,6 +22,7 @@ class Predictions:
     reading: Reading
     skipped: list[dict[str, str]]  # id and reason
     items: list[EncodedItem]  # as `ids`
+    inputs: dict[str, Matrix]  # what the model read
 
     def listing(self) -> list[dict[str, Any]]:
         summary, answers = self.run.summary, self.reading.answers
@@ -56,8 +57,8 @@ def predict(
     skipped = [*encoded.skipped, *({"id": name, "reason": reason} for name in ids[~has_words])]
     if not has_words.any():
         first = "".join(f" {one['id']}: {one['reason']}" for one in skipped[:1])
-        raise SemilatentError(f"Nothing in {source} can be predicted.{first}")
+        raise SemilatentError(f"No item can be predicted.{first}")
     inputs = model_inputs(encoded.counts, encoded.vectors)
     counts = {name: inputs[name][has_words] for name in run.model.widths}
     items = [encoded.items[row] for row in np.flatnonzero(has_words)]
-    return Predictions(run, ids[has_words].tolist(), run.model.read(counts), skipped, items)
+    return Predictions(run, ids[has_words].tolist(), run.model.read(counts), skipped, items, counts)
