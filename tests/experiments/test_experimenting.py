@@ -11,8 +11,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from filelock import FileLock
+from typer.testing import CliRunner
 
 from semilatent import Reviewer, SemilatentError
+from semilatent.cli import app
 from semilatent.experiments import names as n
 from semilatent.experiments import study
 from semilatent.experiments.protocols import PROTOCOLS
@@ -194,3 +196,9 @@ def test_the_command_runs_what_it_can_and_writes_files(tmp_path):
     assert cell["low"] < cell["mean"] == pytest.approx(np.mean(cell["values"]))
     assert pd.read_csv(files[0])["mean"][0] == pytest.approx(cell["mean"])
     assert "Rediscovery" in files[1].read_text() and "Rediscovery" in files[2].read_text("utf-8")
+
+
+def test_the_command_never_writes_over_the_source(tmp_path):
+    collection, [source] = imported(tmp_path), tmp_path.glob("*/items.csv")
+    arguments = ["experiment", "scaling", str(collection.path), "--output", str(source)]
+    assert "source files never change" in str(CliRunner().invoke(app, arguments).exception)

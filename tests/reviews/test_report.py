@@ -54,6 +54,18 @@ def test_reviews_show_and_users_text_stays_text(run, tmp_path):
         write_report(run, tmp_path / "r.pdf")
 
 
+def test_a_hidden_topic_is_no_reason_for_a_surprise(run):
+    reasons = (one for row in run.items.nlargest(5, "surprise").index for one in run.reasons(row))
+    topic, ann = (
+        next(one for one, _ in reasons if one.kind == "discovered"),
+        Reviewer(run.collection, "Ann"),
+    )
+    ann.review_topic(run, topic.id, name="lanterns")
+    assert b"more of lanterns" in report_bytes(run)
+    ann.review_topic(run, topic.id, hidden=True)
+    assert b"lanterns" not in report_bytes(run)
+
+
 @pytest.mark.skipif(CHROMIUM is None, reason="Chromium is not on the PATH")
 def test_it_shows_and_plays_with_no_request(media_run, tmp_path):
     address, requests, faults = write_report(media_run, tmp_path / "r.html").as_uri(), [], []

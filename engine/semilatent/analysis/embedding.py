@@ -18,9 +18,8 @@ def embed(counts: Matrix, trained: np.ndarray) -> np.ndarray:
     """
     rows = np.flatnonzero(trained)
     rows = rows[choose_landmarks(trained[rows], np.random.default_rng(0), MOST_LANDMARKS)]
-    landmarks = best_layout(counts[rows])
-    kernel = Kernel.fit(landmarks)
-    values, vectors = linalg.eigh(kernel(landmarks), driver="evd")
+    kernel, among = Kernel.with_own_view(best_layout(counts[rows]))
+    values, vectors = linalg.eigh(among, driver="evd")
     kept = np.flatnonzero(values > 1e-3)[-MOST_DIMENSIONS:]
     projection = vectors[:, kept] / np.sqrt(values[kept])
     blocks = row_blocks(counts.shape[0], 4000)

@@ -1,7 +1,6 @@
 """Rank statistics that several analyses share."""
 
 import numpy as np
-from scipy.stats import rankdata
 
 
 def auc(scores: np.ndarray, truth: np.ndarray, strata: np.ndarray | None = None) -> np.ndarray:
@@ -9,6 +8,8 @@ def auc(scores: np.ndarray, truth: np.ndarray, strata: np.ndarray | None = None)
 
     scores, truth: (n_items, n_columns); NaN in `truth` is unknown. NaN where there is no pair.
     """
+    from scipy.stats import rankdata  # It takes longer to load than most commands take.
+
     wins, pairs = np.zeros(scores.shape[1]), np.zeros(scores.shape[1])
     for rows in [slice(None)] if strata is None else rows_by_value(strata):
         present, absent = truth[rows].T >= 0.5, truth[rows].T < 0.5

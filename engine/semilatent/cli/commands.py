@@ -203,11 +203,11 @@ def surprises(
     from semilatent.storage.run import Run
     from semilatent.workflows.listings import list_surprises
 
-    listed = list_surprises(Run(run))
+    listed = list_surprises(Run(run), None if as_json else limit)
     if as_json:
         return print_json(listed)
     keys = ("id", "class", "surprise", "wrong_label_score")
-    rows = ([*map(one.get, keys), "; ".join(one["reasons"])] for one in listed[:limit])
+    rows = ([*map(one.get, keys), "; ".join(one["reasons"])] for one in listed)
     return print_table([*keys, "reasons"], rows)
 
 

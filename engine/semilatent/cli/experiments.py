@@ -53,12 +53,15 @@ def experiment(
     from semilatent.storage.experiment import ExperimentSettings
     from semilatent.workflows.experimenting import prepare, run_experiments
     from semilatent.workflows.experimenting.files import checked_file, listing, write_results
+    from semilatent.workflows.exporting import refuse_own
 
     files = [checked_file(file) for file in output or []]
     settings = ExperimentSettings(
         repeats, names_in(modalities), attributes_in(attributes), _sizes(sizes), target, seed
     )
     data, names = prepare(collection, settings), names_in(name) or [name]
+    for file in files:
+        refuse_own(data.collection, file.resolve())
     skipped = {}
     if names == ["all"]:
         skipped = {one: data.refusal(one, why) for one in PROTOCOLS if (why := data.obstacle(one))}

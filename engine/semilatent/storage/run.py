@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from os import PathLike
 from pathlib import Path
-from zipfile import BadZipFile
 
 import numpy as np
 import pandas as pd
@@ -146,7 +145,7 @@ class Run:
     def _read(self, name: str, kind: type[Record]) -> Record:
         try:
             return read_record(self.path / f"{name}.npz", kind)
-        except (OSError, BadZipFile, EOFError, KeyError, TypeError) as error:
+        except (KeyError, TypeError) as error:
             raise SemilatentError(f"The run {self.path} is damaged: {error}") from error
 
     @cached_property
@@ -198,6 +197,15 @@ class Run:
             raise SemilatentError(f"{self.name} has no topic {topic_id!r}.")
         return self.topics[self._positions[topic_id]]
 
+    def row_of(self, item_id: str) -> int:
+        """In `items`, and in every table of `findings`."""
+        row = int(self.collection.rows_of([item_id])[0])
+        if row >= len(self.items):
+            raise SemilatentError(
+                f"{item_id!r} was imported after {self.name}: retrain to include it."
+            )
+        return row
+
     def weights(self, topic: Topic) -> np.ndarray:
         """(n_items,) its share of each item's words or, for an attribute, its probability."""
         return self.findings.weights[:, self._positions[topic.id]]
@@ -219,7 +227,7 @@ class Run:
 
     def evidence(self, topic: Topic, modality: str, item_id: str) -> Evidence:
         found = self.collection.occurrences(modality, item_id)
-        shares = self.findings.shares[modality][self.collection.rows_of([item_id])[0]]
+        shares = self.findings.shares[modality][self.row_of(item_id)]
         word_topics = self.model.topics[modality].word_topics
         by_word = word_responsibility(word_topics, shares, topic.rows[modality])
         return Evidence(found.words, found.places, by_word[found.words])

@@ -13,7 +13,7 @@ from semilatent.models.fitted import FittedJointly, Reading
 from semilatent.models.modalities import TEXT, media_of
 from semilatent.storage.manifest import read_codebook
 from semilatent.storage.run import Run
-from semilatent.workflows.finding import MOST_LETTERS
+from semilatent.workflows.finding import check_length
 
 VISUAL_FROM = 0.5  # The share of a word's occurrences from which it counts as visual
 
@@ -69,8 +69,7 @@ def retrieve(run: Run, phrase: str, count: int = 16) -> Retrieval:
     """Items for words, through their media's topics and their class. They need no text."""
     if run.model.annotator is None or not can_retrieve(run):
         raise SemilatentError(f"{run.name} did not learn from both media and text.")
-    if len(phrase) > MOST_LETTERS:
-        raise SemilatentError(f"A search can have at most {MOST_LETTERS} characters.")
+    check_length(phrase)
     topics, (vocabulary, text, weights) = run.model.annotator.topics, _index(run)
     words = list(dict.fromkeys(vocabulary.encode(phrase)[0].tolist()))
     if not words:

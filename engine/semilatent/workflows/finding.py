@@ -48,6 +48,11 @@ def vocabulary(run: Run) -> dict[Condition, str]:
     return found
 
 
+def check_length(phrase: str) -> None:
+    if len(phrase) > MOST_LETTERS:
+        raise SemilatentError(f"A search can have at most {MOST_LETTERS} characters.")
+
+
 def parse(run: Run, phrase: str) -> list[Condition]:
     """Read a phrase such as "has music, not outdoor, is parade, topic lanterns".
 
@@ -55,8 +60,7 @@ def parse(run: Run, phrase: str) -> list[Condition]:
     names. A name that two things share means the attribute, else the class: "topic" or "class"
     before it says otherwise.
     """
-    if len(phrase) > MOST_LETTERS:
-        raise SemilatentError(f"A search can have at most {MOST_LETTERS} characters.")
+    check_length(phrase)
     names: dict[str, list[Condition]] = {}
     for condition, name in vocabulary(run).items():
         for spelling in {name, condition.name}:
@@ -158,9 +162,7 @@ def _judge(present: Present, condition: Condition) -> tuple[np.ndarray, np.ndarr
 
 def more_like(run: Run, item_id: str, count: int = 12) -> list[tuple[str, float]]:
     """The ids of the other items most like this one, each with its likeness, from 0 to 1."""
-    row = run.collection.rows_of([item_id])[0]
-    if row >= len(run.items):
-        raise SemilatentError(f"{item_id!r} was imported after {run.name}: retrain to include it.")
+    row = run.row_of(item_id)
     shares = {name: table[row] for name, table in run.findings.shares.items()}
     return [pair for pair in nearest(run, shares, count + 1) if pair[0] != item_id][:count]
 

@@ -34,9 +34,9 @@ def list_topics(run: Run, count: int = 10) -> list[dict[str, Any]]:
     ]
 
 
-def list_surprises(run: Run) -> list[dict[str, Any]]:
-    """Every item, the most surprising first."""
-    ranked = run.items.sort_values("surprise", ascending=False, kind="stable")
+def list_surprises(run: Run, count: int | None = None) -> list[dict[str, Any]]:
+    """The most surprising first. By default, every item."""
+    ranked = run.items.sort_values("surprise", ascending=False, kind="stable")[:count]
     columns = ranked[["id", "class", "surprise", "wrong_label_score"]]
     return [
         {

@@ -2,8 +2,6 @@
 
 import base64
 import hashlib
-from copy import copy
-from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import chain, zip_longest
 from os import PathLike
@@ -19,11 +17,12 @@ from semilatent.figures.style import KINDS, modality_look
 from semilatent.progress import Progress, silent
 from semilatent.storage.run import Run
 from semilatent.workflows.browsing import ranked_surprises
-from semilatent.workflows.carrying import CurrentReview, current_reviews, renamed, topic_names
 from semilatent.workflows.exporting import writing
+from semilatent.workflows.item_facts import has_media_words
 from semilatent.workflows.listings import association_table
 from semilatent.workflows.reporting_media import Media
-from semilatent.workflows.word_media import N_WORDS, has_media_words
+from semilatent.workflows.reviewed import reviewed
+from semilatent.workflows.word_media import N_WORDS
 
 MEDIA_BYTES = 16_000_000
 MOST_CARDS, MOST_ROWS = 48, 300  # Topics shown with their media; rows in any table
@@ -89,10 +88,9 @@ def report_bytes(run: Run, progress: Progress = silent, media_bytes: int = MEDIA
 class _Report:
     def __init__(self, run: Run, media: Media) -> None:
         self.run, self.media = run, media
-        found = current_reviews(run)
-        self.names = topic_names(run, found)
-        self.reviews = {topic.id: found.get(topic.id, CurrentReview()) for topic in run.topics}
-        self.classes = renamed(run, "class")
+        self.now = reviewed(run)
+        self.names, self.classes = self.now.names, self.now.classes
+        self.reviews = {topic.id: self.now.review(topic) for topic in run.topics}
         self.words = {name: run.collection.word_names(name) for name in run.modalities}
 
     def metrics(self) -> list[tuple[str, ...]]:
@@ -125,12 +123,12 @@ class _Report:
         return {"names": names * fits, "counts": counts, "shares": shares, "mistakes": mistakes}
 
     def association(self) -> list[tuple[str, list[float]]]:
-        table = association_table(self.run).rename(index=renamed(self.run, "attribute"))
+        table = association_table(self.run).rename(index=self.now.attributes)
         order = np.argsort(-table.max(axis=1).to_numpy(), kind="stable")[:MOST_ROWS]
         return [(name, values) for name, *values in table.iloc[order].itertuples()]
 
     def _item(self, item_id: str, with_sound: bool, with_film: bool) -> Fields:
-        row = self.run.collection.rows_of([item_id])[0]
+        row = self.run.row_of(item_id)
         given, guess = (self.run.items[name].iat[row] for name in ("class", "predicted"))
         return {
             "id": item_id,
@@ -144,12 +142,8 @@ class _Report:
         }
 
     def surprises(self) -> Fields:
-        named = copy(self.run)  # So that its reasons use today's names
-        named.topics = [replace(topic, name=self.names[topic.id]) for topic in named.topics]
-        named.summary = replace(named.summary, classes=list(self.classes.values()))
-
         def shown(row: int) -> Fields:
-            reasons = [phrase for _, phrase in named.reasons(row)]
+            reasons = [phrase for _, phrase in self.now.reasons(row)]
             return self._item(self.run.items["id"].iat[row], True, True) | {"reasons": reasons}
 
         odd, wrong = (table.index[:_SURPRISES] for table in ranked_surprises(self.run))

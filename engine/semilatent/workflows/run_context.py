@@ -6,13 +6,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from zipfile import BadZipFile
 
 import numpy as np
 import pandas as pd
 
 from semilatent.analysis.embedding import embed
 from semilatent.analysis.topics import Topic
+from semilatent.errors import SemilatentError
 from semilatent.parallel import run_all
 from semilatent.storage.files import read_arrays, write_arrays
 from semilatent.storage.run import Run
@@ -33,7 +33,7 @@ def cached(run: Run, name: str, make: Callable[[], Arrays]) -> Arrays:
 
 
 def _kept(path: Path, make: Callable[[], Arrays]) -> Arrays:
-    with suppress(OSError, BadZipFile, EOFError, ValueError):
+    with suppress(SemilatentError):  # Not there, or damaged
         return read_arrays(path)
     arrays = make()
     with suppress(OSError):  # A read-only collection is only slower.

@@ -88,19 +88,13 @@ class SidedWord:
         return VISUAL if self.visual >= VISUAL_FROM else NON_VISUAL
 
 
-def _shares(run: Run, modality: str, item_id: str) -> np.ndarray:
-    row = run.collection.rows_of([item_id])[0]
-    if row >= len(run.items):
-        raise SemilatentError(f"{item_id!r} was imported after {run.name}: retrain to include it.")
-    return run.findings.shares[modality][row]
-
-
 def sided_words(run: Run, item_id: str) -> list[SidedWord]:
     """The words of an item's text that the run knows, in order."""
     if not has_written_text(run):
         return []
     found, n_visual = run.collection.occurrences(TEXT, item_id), run.model.layout.n_topics
-    joint = run.model.topics[TEXT].word_topics[found.words] * _shares(run, TEXT, item_id)
+    shares = run.findings.shares[TEXT][run.row_of(item_id)]
+    joint = run.model.topics[TEXT].word_topics[found.words] * shares
     visual = joint[:, :n_visual].sum(axis=1) / np.maximum(joint.sum(axis=1), 1e-30)
     on_its_side = (np.arange(joint.shape[1]) < n_visual) == (visual >= VISUAL_FROM)[:, None]
     by_row = {topic.rows[TEXT]: topic for topic in run.topics}
@@ -125,7 +119,8 @@ def tied_regions(run: Run, item_id: str, word: int) -> list[Trace]:
     for name in media_of(model.topics):
         if has_media_words(run.collection, name):
             found = run.collection.occurrences(name, item_id)
-            tied = ties(model.topics[name].word_topics, _shares(run, name, item_id), chances)
+            shares = run.findings.shares[name][run.row_of(item_id)]
+            tied = ties(model.topics[name].word_topics, shares, chances)
             sense = "heard" if sense_of(name) == "heard" else "seen"
             if len(found.words):
                 parts.setdefault(sense, []).append((found.words, found.places, tied[found.words]))

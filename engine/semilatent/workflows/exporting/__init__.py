@@ -1,9 +1,12 @@
 """Labels, reviews and results as CSV, xlsx or Parquet: to a file, or as bytes for a download."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -17,8 +20,12 @@ from semilatent.storage.sources.text_files import read_text
 from semilatent.storage.table_files import SUFFIXES, checked_suffix, table_bytes
 from semilatent.workflows.exporting.labels import arrays_beside, class_table, item_table
 from semilatent.workflows.exporting.results import predictions_table, profiles_table, topics_table
-from semilatent.workflows.predicting import Predictions
 from semilatent.workflows.reviewing import history
+
+if TYPE_CHECKING:  # It would load the decoders and the estimators.
+    from semilatent.workflows.predicting import Predictions
+
+    Results = Run | Predictions | str | PathLike[str] | None
 
 __all__ = [
     "SUFFIXES",
@@ -34,16 +41,15 @@ __all__ = [
 WHAT = ("labels", "topics", "profiles", "predictions", "decisions")
 
 Place = str | PathLike[str]
-Results = Run | Predictions | Place | None
 
 
 def _results(collection: Collection, run: Results) -> Run | Predictions:
-    if isinstance(run, Run | Predictions):
-        return run
     if run is None:
         if not (runs := runs_in(collection)):
             raise SemilatentError(f"{collection.name} has no run yet: train it first.")
         return Run(runs[0])
+    if not isinstance(run, str | PathLike):
+        return run
     named = collection.path / RUNS / run
     opened = Run(named if named.is_dir() else run)
     if opened.path.parents[1] != collection.path:
@@ -101,7 +107,7 @@ def export_labels(collection: Collection | Place, destination: Place) -> list[Pa
         tables[path.with_suffix(f".class_attributes{suffix}")] = per_class
     beside = {path.with_suffix(end): arrays for end, arrays in arrays_beside(collection).items()}
     for file in (*tables, *beside):
-        _refuse_own(collection, file)
+        refuse_own(collection, file)
     for file, table in tables.items():
         with writing(collection, file) as temporary:
             temporary.write_bytes(table_bytes(table, suffix))
@@ -114,7 +120,7 @@ def export_labels(collection: Collection | Place, destination: Place) -> list[Pa
 @contextmanager
 def writing(collection: Collection, path: Path) -> Iterator[Path]:
     """A temporary file that becomes `path`, unless the collection depends on what is there."""
-    _refuse_own(collection, path)
+    refuse_own(collection, path)
     try:
         with replacing(path) as temporary:
             yield temporary
@@ -122,7 +128,8 @@ def writing(collection: Collection, path: Path) -> Iterator[Path]:
         raise SemilatentError(f"Cannot write {path}: {error.strerror}.") from error
 
 
-def _refuse_own(collection: Collection, path: Path) -> None:
+def refuse_own(collection: Collection, path: Path) -> None:
+    """Refuse to write over the collection's files or its sources. `path` is resolved."""
     if path.parent != collection.path and path.is_relative_to(collection.path):
         raise SemilatentError(f"{path} is among {collection.name}'s own files. Export elsewhere.")
     sources = (root.find("", collection.path) for root in collection.manifest.sources)

@@ -1,12 +1,18 @@
 """A run's results as tables. Classes, attributes and topics bear their current names."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pandas as pd
 
 from semilatent.analysis.topics import topic_weights
 from semilatent.storage.run import Run
 from semilatent.workflows.carrying import CurrentReview, current_reviews, renamed, topic_names
-from semilatent.workflows.predicting import Predictions
+
+if TYPE_CHECKING:
+    from semilatent.workflows.predicting import Predictions
 
 
 def topics_table(run: Run) -> pd.DataFrame:
