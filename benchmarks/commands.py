@@ -1,6 +1,5 @@
-"""Whole commands from start to exit, and the same jobs through the API in a warm process."""
+"""A whole command's time and memory, and what a retraining gains over a cold start."""
 
-import json
 import os
 import subprocess
 import sys
@@ -21,35 +20,17 @@ def command(seconds: list[float], *arguments: object) -> tuple[str, float]:
     return output, usage.ru_maxrss / 1e6
 
 
-def repeated(what: str, *arguments: object) -> str:
-    seconds: list[float] = []
-    outputs = [command(seconds, *arguments)[0] for _ in SEEDS]
-    show(f"seconds: {what}", seconds, 2)
-    return outputs[0]
-
-
-def training() -> None:
+def main() -> None:
+    cold, warm, change = [], [], []
     with scratch("labelme8") as copy:
-        run = json.loads(repeated("train labelme8", "train", copy.path, "--json"))["run"]
-        repeated("train labelme8 with DAC_mmst", "train", copy.path, "--model", "dac-mmst")
-        repeated("topics", "topics", run, "--json")
-        repeated("surprises", "surprises", run, "--json")
-        repeated("predict one image", "predict", run, copy.media_path(copy.items["id"][0]))
-        repeated("export", "export", copy.path, copy.path.parent / "labels.csv")
-        cold, warm, change = [], [], []
         for seed in SEEDS:
             with timed(cold):
                 first = train(copy, Settings(modalities=PICTURES, seed=seed))
             with timed(warm):
                 change.append(retrain(first).metrics["accuracy"] - first.metrics["accuracy"])
-        show("seconds: train() on SIFT and colour", cold, 2)
-        show("seconds: retrain()", warm, 2)
-        show("accuracy of retrain() less that of a cold start", change)
-
-
-def main() -> None:
-    repeated("--help", "--help")
-    training()
+    show("seconds: train() on SIFT and colour", cold, 2)
+    show("seconds: retrain()", warm, 2)
+    show("accuracy of retrain() less that of a cold start", change)
 
 
 if __name__ == "__main__":

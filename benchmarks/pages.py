@@ -120,10 +120,10 @@ def timed_click(page: Page, target: Locator | list[float], selector: str) -> flo
     return page.evaluate("window.answered") / 1000
 
 
-def measure(page: Page) -> dict[str, list[float]]:
+def measure(page: Page, rounds: int = ROUNDS) -> dict[str, list[float]]:
     """Seconds for each step, in each round."""
     seconds = defaultdict(list)
-    for turn in range(ROUNDS):
+    for turn in range(rounds):
         for name, target, selector in _steps(page, turn):
             if name.startswith("To ") and page.get_by_role("tab").count():
                 tab(page, page.get_by_role("tab").first.inner_text())  # A page remembers its tab.
