@@ -15,6 +15,8 @@ from threadpoolctl import threadpool_limits
 
 from semilatent import Collection, Reviewer, Run, Settings, export, import_source, train
 from semilatent.errors import SemilatentError
+from semilatent.storage import checkpoints
+from semilatent.storage.checkpoints import StoredCheckpoints
 from semilatent.storage.run import runs_in
 from semilatent.workflows import encoding_media
 from semilatent.workflows.importing import media as importing_media
@@ -23,7 +25,7 @@ from semilatent.workflows.reviewing import decisions
 Say = Callable[[str], object]
 
 SHARD_ITEMS = 2  # So that a dozen files make several shards
-SETTINGS = Settings(attributes="all", n_topics=5)
+SETTINGS = Settings(attributes="all", n_topics=5, folds="fold")
 
 
 class Unsound(Exception):
@@ -36,7 +38,7 @@ def require(is_so: object, otherwise: str) -> None:
 
 
 def write_sounds(folder: Path, numbers: range) -> Path:
-    """Noisy tones, with classes, an attribute and text."""
+    """Noisy tones, with classes, an attribute, text and folds."""
     folder.mkdir()
     for number in numbers:
         noise = np.random.default_rng(number).normal(0, 2000, 2400)
@@ -44,10 +46,9 @@ def write_sounds(folder: Path, numbers: range) -> Path:
         with wave.open(str(folder / f"{number}.wav"), "wb") as file:
             file.setparams((1, 2, 16000, 0, "NONE", ""))
             file.writeframes((noise + tone).astype("<i2").tobytes())
-    rows = (
-        f"{n}.wav,{'ab'[n % 2]},{n % 3 % 2},{('owl hoot', 'rain drop')[n % 2]}" for n in numbers
-    )
-    (folder / "items.csv").write_text("\n".join(["file,class,loud,text", *rows]))
+    texts = "owl hoot", "rain drop"
+    rows = (f"{n}.wav,{'ab'[n % 2]},{n % 3 % 2},{texts[n % 2]},{n // 6}" for n in numbers)
+    (folder / "items.csv").write_text("\n".join(["file,class,loud,text,fold", *rows]))
     return folder
 
 
@@ -139,8 +140,27 @@ class Import(Case):
 
 
 class Training(Case):
+    """Every step is kept here, however quick it is."""
+
     def job(self, folder: Path, say: Say) -> None:
-        say(train(folder, SETTINGS, lambda stage, *_: stage == "Saving" and say(stage)).name)
+        def keep(kept: Any, name: str, compute: Any, real: Any = StoredCheckpoints.keep) -> Any:
+            say(f"began {name}")
+            record = real(kept, name, compute)
+            say(f"finished {name}")
+            return record
+
+        def write(path: Path, record: Any, real: Any = checkpoints.write_record) -> None:
+            try:
+                real(path, record)
+            except OSError:
+                say(f"unwritten {path.stem}")
+                raise
+
+        with (
+            patch.object(StoredCheckpoints, "keep", keep),
+            patch.multiple(checkpoints, KEPT_FROM=0, write_record=write),
+        ):
+            say(train(folder, SETTINGS, lambda stage, *_: stage == "Saving" and say(stage)).name)
 
     def outcome(self, folder: Path) -> Any:
         return _run_content(runs_in(Collection(folder))[0])
@@ -153,7 +173,19 @@ class Training(Case):
         require(all(_run_content(run) == self.after for run in runs), "a run is not whole")
 
     def resume(self, folder: Path, said: list[str]) -> dict[str, int]:
-        return super().resume(folder, said) | {"drafts left": len(list(folder.glob("runs/.*/")))}
+        """No finished step is done again, unless the run was saved and this is a new training."""
+        is_saved, later = len(runs_in(Collection(folder))) > 1, list[str]()
+        self.job(folder, later.append)
+        finished = set() if is_saved else _steps("finished", said) - _steps("unwritten", said)
+        again = finished & _steps("began", later)
+        require(not again, f"the finished steps {sorted(again)} were done again")
+        require(self.outcome(folder) == self.after, "it did not end as an undisturbed job does")
+        require(not list(folder.glob("cache/training/*")), "its steps outlast the training")
+        return {"steps spared": len(finished), "drafts left": len(list(folder.glob("runs/.*/")))}
+
+
+def _steps(state: str, said: list[str]) -> set[str]:
+    return {line.split()[1] for line in said if line.startswith(f"{state} ")}
 
 
 class SavingRun(Training):
@@ -162,7 +194,8 @@ class SavingRun(Training):
 
 def _run_content(path: Path) -> Any:
     run = Run(path)
-    return run.items.round(4).to_csv(), [run.top_words(one, "mfcc") for one in run.topics]
+    words = [run.top_words(one, "mfcc") for one in run.topics]
+    return run.metrics, run.items.round(4).to_csv(), words
 
 
 class SavingDecisions(Case):

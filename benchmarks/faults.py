@@ -5,8 +5,8 @@
 The sources are small and synthetic. Each job runs in a fork of this process, and is killed at a
 random moment or runs out of room at a random size. Room is a limit on the size of files or, with
 --disk, a small empty file system that is filled. Then the collection must open, hold all that was
-acknowledged, and end as an undisturbed one does when the job is run again. The exit status is 1 if
-any does not.
+acknowledged, and end as an undisturbed one does when the job is run again, without redoing its
+finished shards or fits. The exit status is 1 if any does not.
 """
 
 import argparse

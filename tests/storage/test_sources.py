@@ -120,6 +120,7 @@ def test_another_table_does_not_take_the_histograms_of_items_csv(tmp_path):
         (np.ones((3, 4)), r"shape \(3, 4\), and needs 2 rows"),
         (np.ones(2), r"shape \(2,\)"),
         (np.array([[1, 1], [1, -2]]), "-2 in row 2, column 2"),
+        (np.array([[0, 1e30], [1, 1]]), "row 1, column 2. Counts must be from 0 to"),
         (np.array([[0, np.nan], [1, 1]]), "nan in row 1, column 2"),
         (np.array([["a"], ["b"]]), "not numbers"),
         (np.array([[{}], [{}]]), "cannot be read"),

@@ -146,7 +146,9 @@ def test_moved_media_is_found_by_its_content(tmp_path):
         relink(made, new / "lone")
     result = relink(made, tmp_path / "disk")
     assert (result["found"], result["missing"]) == (4, [NAMES[4]])
+    (made / "import.unfinished" / "spool").mkdir(parents=True)  # A stopped import's work
     assert relink(made, tmp_path / "later")["missing"] == []
+    assert (made / "import.unfinished" / "spool").exists()
     found = Collection(made)
     places = [new / "renamed.WAV", *(new / name for name in NAMES[1:4]), tmp_path / "later/e.wav"]
     assert list(map(found.media_path, NAMES)) == places

@@ -233,6 +233,7 @@ def test_two_imports_take_turns(sounds, tmp_path):
     [
         ("file,split\nbird/0.wav,later", None, "row 2, column 'split'"),
         ("file\ngone.wav", None, "None of the 1 items.*not found"),
+        ("id,text\na,boat", ["sift"], "none of the modalities .* Choose from: text"),
         ("file\nbird/0.wav", ["smell"], "no modality 'smell'"),
     ],
 )
@@ -251,6 +252,8 @@ def test_modalities_that_nothing_has_are_refused_before_decoding(sounds, tmp_pat
 def test_a_folder_of_other_files_is_not_taken_over(sounds):
     with pytest.raises(SemilatentError, match="holds other files"):
         import_source(sounds, sounds / "bird")
+    with pytest.raises(SemilatentError, match="is a file"):
+        import_source(sounds, sounds / "bird" / "0.wav")
 
 
 def test_preview(sounds):

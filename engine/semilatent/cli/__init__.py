@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import sys
 
 import typer
@@ -15,6 +16,8 @@ def main() -> None:
     """Run a command. Any failure that a user can cause ends in one line on stderr."""
     gc.set_threshold(10_000)  # Walking the libraries' objects is a fifth of the time to load them
     atexit.register(gc.freeze)  # and to leave.
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Its encoding may lack a name's letters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status = app(standalone_mode=False)
     except (SemilatentError, OSError) as error:

@@ -150,6 +150,8 @@ def write_items(collection: Path, generation: int, items: pd.DataFrame) -> None:
     metadata = [(name, pa.string()) for name in items if name.startswith(METADATA_PREFIX)]
     table = pa.Table.from_pandas(items, pa.schema([*ITEM_SCHEMA, *metadata]), preserve_index=False)
     write_table(items_path(collection, generation), table)
+    # The table before this one stays, for whoever opens the collection meanwhile.
+    items_path(collection, generation - 2).unlink(missing_ok=True)
 
 
 def write_codebook(collection: Path, modality: str, arrays: Mapping[str, np.ndarray]) -> str:

@@ -14,11 +14,11 @@ from semilatent.parallel import ordered_map
 from semilatent.progress import Progress, silent
 from semilatent.storage import access
 from semilatent.storage.collection import Collection
-from semilatent.storage.manifest import Root, items_path, write_items
+from semilatent.storage.manifest import Root, write_items
 from semilatent.storage.sources.folders import is_text, media_in
 from semilatent.storage.sources.paths import FileFinder, loose
 from semilatent.workflows.importing.files import file_key
-from semilatent.workflows.importing.lock import clear_up, locked
+from semilatent.workflows.importing.lock import locked
 
 _SAMPLED = 40  # Items of each media folder
 
@@ -51,7 +51,6 @@ def relink(
         paths = lost["file_key"].map(_search(folder, lost, progress)).dropna()
         if len(paths):
             _store(opened, folder, paths)
-        clear_up(place)
     if len(lost) and not len(paths):
         raise SemilatentError(
             f"None of the missing files, such as {lost['path'].iat[0]!r}, is in {folder}. "
@@ -108,4 +107,3 @@ def _store(collection: Collection, folder: Path, paths: pd.Series) -> None:
     manifest.generation += 1
     write_items(collection.path, manifest.generation, items)
     manifest.write(collection.path)
-    items_path(collection.path, manifest.generation - 2).unlink(missing_ok=True)

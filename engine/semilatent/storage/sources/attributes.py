@@ -129,6 +129,8 @@ def _split_lists(cells: np.ndarray) -> list[list[str]]:
 
 def read_lists(table: Table) -> AttributeValues:
     """The `attributes` column: 1 where a name is listed, and unknown elsewhere."""
+    if not table.name_of("attributes"):
+        return AttributeValues.none(len(table))
     _refuse_other_lists(table)
     doubt_placeholders(table, "attributes")
     lists = _split_lists(table.cells("attributes"))

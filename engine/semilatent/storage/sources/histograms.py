@@ -100,8 +100,8 @@ def _csr_pieces(arrays: Arrays, key: str, n_rows: int, width: int) -> Iterator[s
     lengths = np.diff(ends[cuts]).tolist()
     values, words = (arrays.pieces(_part(key, part), lengths) for part in ("data", "indices"))
     for (first, end), data, indices in zip(pairwise(cuts), values, words, strict=True):
-        parts = _as_float32(data), indices.copy(), ends[first : end + 1] - ends[first]
-        piece = sparse.csr_array(parts, (end - first, width))
+        edges = (ends[first : end + 1] - ends[first]).astype(np.int32)
+        piece = sparse.csr_array((_as_float32(data), indices, edges), (end - first, width))
         piece.check_format(full_check=True)
         yield piece
 
@@ -117,12 +117,12 @@ def checked_blocks(
     """Dense or sparse rows, gathered into blocks of float32 counts above zero."""
     first_row = 0
     for block in _gathered(_sparse(path, name, piece) for piece in pieces):
-        if (bad := ~(np.isfinite(block.data) & (block.data >= 0))).any():
+        if (bad := ~((block.data >= 0) & (block.data <= limits.COUNT))).any():
             place = int(bad.argmax())
             raise SemilatentError(
                 f"{path.name}: {name!r} has {block.data[place]:g} in row "
                 f"{first_row + np.searchsorted(block.indptr, place, side='right')}, column "
-                f"{block.indices[place] + 1}. Counts must be finite and not negative."
+                f"{block.indices[place] + 1}. Counts must be from 0 to {limits.COUNT:g}."
             )
         block.sum_duplicates()
         block.eliminate_zeros()

@@ -103,8 +103,8 @@ def _pairs(path: Path, number: int, line: str, most_words: int) -> np.ndarray:
     pairs = values[1:].reshape(-1, 2)
     if values[0] != len(pairs):
         raise SemilatentError(f"{place} announces {values[0]:g} words and has {len(pairs)}.")
-    if not (values.min() >= 0 and values.max() < np.inf) or (pairs[:, 0] % 1).any():
-        raise SemilatentError(f"{place}: words must be whole numbers, and counts not negative.")
+    if not (values.min() >= 0 and values.max() <= limits.COUNT) or (pairs[:, 0] % 1).any():
+        raise SemilatentError(f"{place}: words must be whole, and counts 0 to {limits.COUNT:g}.")
     if (last := pairs[:, 0].max(initial=0)) >= most_words:
         raise SemilatentError(f"{place} has word {last:.0f}, past the last of {most_words:,}.")
     return pairs

@@ -25,7 +25,6 @@ from semilatent.storage.manifest import (
     MANIFEST,
     Manifest,
     Root,
-    items_path,
     write_items,
     write_prototypes,
 )
@@ -282,8 +281,6 @@ def _commit(merge: Merge, report: Callable[[Differences], object] | None) -> Non
     finish_import(folder)
     if report:
         report(differences(merge, state, ledger, news))
-    # The table before this one stays, for a reader that is opening the collection now.
-    items_path(folder, manifest.generation - 2).unlink(missing_ok=True)
 
 
 def _totals(collection: Collection) -> dict[str, Any]:

@@ -14,10 +14,9 @@ from semilatent.storage.label_ledger import UNKNOWN, Ledger
 from semilatent.storage.labels import LabelState, corrections
 from semilatent.storage.manifest import METADATA_PREFIX
 from semilatent.storage.names import fold
-from semilatent.storage.review_opinions import reviewed_cells
+from semilatent.storage.review_opinions import TRUTH, reviewed_cells
 from semilatent.workflows.importing.items import Merge
 
-_TRUTH = np.array([False, True, None], object)  # An unknown value, -1, picks the last.
 _MARKS = re.compile(r"(?<=\w)[ _+-](?=\w)|(?<=\d)\.0+$|^0+(?=\d)")
 
 Change = tuple[int, str, str | None, Any, Any, bool]
@@ -87,7 +86,7 @@ def _applied(before: LabelState, after: LabelState, n_items: int) -> Iterator[Ch
         yield row, "class", None, was[row], now[row], True
     for term, old, new in zip(before.attribute_terms, before.values, after.values, strict=False):
         for row in np.flatnonzero(old[:n_items] != new[:n_items]).tolist():
-            yield row, "attribute", term.name, _TRUTH[old[row]], _TRUTH[new[row]], True
+            yield row, "attribute", term.name, TRUTH[old[row]], TRUTH[new[row]], True
 
 
 def _overruled(merge: Merge, ledger: Ledger, news: Changes, now: LabelState) -> Iterator[Change]:
@@ -102,7 +101,7 @@ def _overruled(merge: Merge, ledger: Ledger, news: Changes, now: LabelState) -> 
             if (name := ledger.ontology.name(said)) not in (None, classes[row]):
                 yield row, field, None, classes[row], name, False
         elif said not in (UNKNOWN, value := now.values[now.index[term], row]):
-            yield row, field, ledger.ontology.name(term), _TRUTH[value], _TRUTH[said], False
+            yield row, field, ledger.ontology.name(term), TRUTH[value], TRUTH[said], False
 
 
 def _in_metadata(merge: Merge, ledger: Ledger) -> Iterator[Change]:

@@ -13,14 +13,19 @@ from semilatent.storage import access
 from semilatent.storage.manifest import LOCK, MANIFEST, UNFINISHED
 from semilatent.storage.sources.folders import is_system_file
 
+_OURS = {MANIFEST, UNFINISHED, LOCK}
+
 
 @contextmanager
 def locked(folder: Path, progress: Progress) -> Iterator[None]:
     """One import at a time. A first import that fails before any work leaves nothing behind."""
     access.check_writable()
     existed = folder.exists()
-    if existed and (names := _names(folder)) and not names & {MANIFEST, UNFINISHED, LOCK}:
-        raise SemilatentError(f"{folder} holds other files. Name a new folder for the collection.")
+    if folder.is_file() or (existed and (names := _names(folder)) and not names & _OURS):
+        raise SemilatentError(
+            f"{folder} {'is a file' if folder.is_file() else 'holds other files'}. "
+            "Give the source first, and then a collection or a new folder."
+        )
     lock = FileLock(folder / LOCK)
     while not lock.is_locked:
         try:
@@ -32,7 +37,9 @@ def locked(folder: Path, progress: Progress) -> Iterator[None]:
         yield
     finally:
         with suppress(OSError):  # rmdir refuses a folder that holds finished work.
-            if _names(folder) <= {LOCK, UNFINISHED}:
+            if (folder / MANIFEST).exists():
+                (folder / UNFINISHED).rmdir()
+            elif _names(folder) <= _OURS:
                 (folder / UNFINISHED).rmdir()
                 (folder / LOCK).unlink()
                 if not existed:

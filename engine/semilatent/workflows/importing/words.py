@@ -38,6 +38,14 @@ def new_modalities(
             f"There is no modality {unknown[0]!r}. Choose from: {', '.join(known.values())}."
         )
     chosen = {known[fold(name)] for name in names} - set(existing)
+    usable = {*ready, *vectors}
+    usable |= set(MEDIA_MODALITIES) if (source.items["file"] != "").any() else set()
+    usable |= {"text"} if (source.items["text"] != "").any() else set()
+    if not existing and usable and not usable & chosen:
+        raise SemilatentError(
+            f"{source.path.name} has none of the modalities that are named. Choose from: "
+            f"{', '.join(name for name in origins if name in usable)}."
+        )
     if "dino" in chosen and origins["dino"] == "media":
         dino.require()
     return {name: origin for name, origin in origins.items() if name in chosen} | named
