@@ -2,7 +2,8 @@
 
     python -m benchmarks.many_items COLLECTION
 
-It has 20 classes, 40 attributes, two histograms and text. A fifth of the items have no labels.
+It has 20 classes, 40 attributes, two histograms and text. A fifth of the items have no labels,
+and one in a hundred has those of another.
 """
 
 import sys
@@ -35,6 +36,7 @@ def write_source(folder: Path, histograms: tuple[str, ...] = ("sift", "mfcc")) -
     np.savez(folder / "counts.npz", **counts)
     table = pd.DataFrame(has[:, :N_ATTRIBUTES], dtype="Int8").add_prefix("attr:attribute ")
     table.insert(0, "class", [f"class {number}" for number in classes])
+    table.iloc[::100] = table.iloc[1::100].to_numpy()
     table[rng.random(N_ITEMS) < 0.2] = None
     table["text"] = [" ".join(f"tag{n}" for n in np.flatnonzero(row)[-6:]) for row in present]
     table.to_csv(folder / "items.csv", index_label="id")

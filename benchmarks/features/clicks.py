@@ -16,7 +16,6 @@ from tests.dashboard.driving import (
     link,
     open_tab,
     serving,
-    settle,
     sign_in,
     tab,
 )
@@ -26,12 +25,11 @@ _PATIENCE = 600_000  # Milliseconds
 
 
 def _timed(act: Callable[[], object], answer: Locator) -> float:
+    answer.page.locator("[data-test-script-state=notRunning]").wait_for()
     start = time.perf_counter()
     act()
     answer.first.wait_for()
-    seconds = time.perf_counter() - start
-    settle(answer.page)
-    return seconds
+    return time.perf_counter() - start
 
 
 def _button(page: Page, name: str) -> Locator:
