@@ -68,10 +68,11 @@ def test_a_name_that_is_not_text_is_listed_as_missing(tmp_path):
 
 
 def test_what_is_no_source(tmp_path):
-    folder_of(tmp_path, "notes.doc")
+    folder_of(tmp_path, "notes.doc", "counts.npz")
     for name, message in [
         ("", "holds no videos"),
         ("notes.doc", "is no table"),
+        ("counts.npz", "Give the table"),
         ("x", "not exist"),
     ]:
         with pytest.raises(SemilatentError, match=message):

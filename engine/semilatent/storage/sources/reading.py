@@ -74,12 +74,12 @@ def _read(path: Path, positives_only: bool, known: KnownColumns, blocks: Blocks 
         tables = (file for file in beside if file.suffix.lower() in TABLE_SUFFIXES)
         others = [t for t in tables if not re.search(f"{_CLASS_TABLE}|{LONE_NAME}", t.stem.lower())]
         _note_unread(source, {file: f"To use it, name it items{file.suffix}" for file in others})
+    elif path.suffix.lower() == ".npz":
+        raise SemilatentError(f"{path.name} lists no items. Give the table that lies beside it.")
     else:
         raise SemilatentError(
             f"{path.name} is no table (CSV, TSV, xlsx, Parquet, JSON Lines), "
             "media file, MATLAB file, LDA-C or zip."
-            + " Give the table that lies beside it."
-            * (path.suffix.lower() == ".npz")
         )
     _add_class_attributes(source, beside)
     add_awa_classes(source, beside)
