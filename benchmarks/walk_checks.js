@@ -1,0 +1,149 @@
+// What `benchmarks.walk` checks within a page. Each check returns a list of faults, in words.
+
+window.walk = (() => {
+  const within = (root) => [...root.querySelectorAll("*")].flatMap((one) => [one, ...(one.shadowRoot ? within(one.shadowRoot) : [])]);
+  const parent = (element) => element.parentElement ?? element.getRootNode().host;
+  const lineage = (element) => (element ? [element, ...lineage(parent(element))] : []);
+  const style = (element) => getComputedStyle(element);
+  const topLayer = () => [...document.querySelectorAll("[role=dialog]")].at(-1) ?? document.body;
+  const isShown = (element) => element.checkVisibility({ visibilityProperty: true, opacityProperty: true });
+  const shown = () => within(topLayer()).filter(isShown);
+  const quote = (element) => `“${(element.ariaLabel || element.textContent).trim().slice(0, 40)}”`;
+  const kind = (element) => element.closest("[data-testid]")?.dataset.testid ?? `${element.localName}.${element.classList[0] ?? element.parentElement.classList[0]}`;
+  const fault = (what, element) => `${what}: ${kind(element)} ${quote(element)}`;
+  const ICON = ".icon, [data-testid=stIconMaterial], [role=img][translate=no]";
+
+  function boxes(node, start = 0, end = node.length) {
+    const range = new Range();
+    range.setStart(node, start);
+    range.setEnd(node, end);
+    return [...range.getClientRects()].filter((box) => box.width > 0.5);
+  }
+
+  function texts() {
+    const isForReaders = (one) => style(one).clipPath !== "none" && one.clientWidth === 1;
+    const elements = shown().filter((one) => !one.matches(`style, option, ${ICON}`));
+    const nodes = elements.flatMap((one) => [...one.childNodes].filter((node) => node.nodeType === Node.TEXT_NODE && node.data.trim()));
+    return nodes.filter((node) => boxes(node).length && !lineage(node.parentElement).some(isForReaders));
+  }
+
+  function cutOff(node) {
+    const element = node.parentElement;
+    const own = boxes(node);
+    for (const outer of lineage(element)) {
+      const { overflowX, overflowY, textOverflow } = style(outer);
+      if (overflowX === "visible" && !outer.matches(".card, .badge, .button, td")) continue;
+      const edge = outer.getBoundingClientRect();
+      const isWider = own.some((box) => box.left < edge.left - 1.5 || box.right > edge.right + 1.5);
+      const isHigher = own.some((box) => box.top + box.height / 4 < edge.top || box.bottom - box.height / 4 > edge.bottom);
+      if (isWider && textOverflow === "ellipsis") {
+        const isExplained = lineage(element).some((one) => one.title?.includes(node.data.trim()));
+        return isExplained && edge.width > 40 ? [] : [fault("Shortened, with no way to read it", element)];
+      }
+      if (["auto", "scroll"].includes(overflowY)) break;
+      if (isWider || isHigher) return [fault("Cut off", element)];
+    }
+    return [];
+  }
+
+  function brokenWords(node) {
+    const words = boxes(node).length > 1 ? [...node.data.matchAll(/(?<!\S)\p{L}{2,14}(?!\S)/gu)] : [];
+    const isBroken = (word) => new Set(boxes(node, word.index, word.index + word[0].length).map((box) => box.top)).size > 1;
+    return words.some(isBroken) ? [fault("A word is broken", node.parentElement)] : [];
+  }
+
+  // The middle of each line, as far as it is in view within whatever hides or scrolls it.
+  function lines(node) {
+    const element = node.parentElement;
+    if (/rotate\((?!0,|-?90,)/.test(element.closest("text")?.getAttribute("transform"))) return [];
+    const edges = lineage(element).filter((one) => style(one).overflowX !== "visible" && !one.matches("section, body, div:has(> section), div:has([data-testid=stMain])"));
+    return boxes(node).map((box) => {
+      const all = [box, ...edges.map((one) => one.getBoundingClientRect())];
+      const [left, top] = ["left", "top"].map((side) => Math.max(...all.map((one) => one[side])));
+      const [right, bottom] = ["right", "bottom"].map((side) => Math.min(...all.map((one) => one[side])));
+      const margin = Math.min(box.height, box.width) / 5;
+      return { element, left: left + 1, right: right - 1, top: top + margin, bottom: bottom - margin };
+    });
+  }
+
+  function overlaps(nodes) {
+    const all = nodes.flatMap(lines).filter((one) => one.left < one.right && one.top < one.bottom);
+    const meets = (one, other) => one.left < other.right && other.left < one.right && one.top < other.bottom && other.top < one.bottom;
+    return all.flatMap((one, place) => {
+      const other = all.slice(place + 1).find((other) => other.element !== one.element && meets(one, other));
+      return other ? [`${fault("Overlapping", one.element)} and ${quote(other.element)}`] : [];
+    });
+  }
+
+  function layout() {
+    const scrolls = (one) => ["auto", "scroll"].includes(style(one).overflowX) && one.scrollWidth > one.clientWidth + 1;
+    const nodes = texts();
+    const sideways = shown().filter(scrolls).map((one) => fault("Scrolls sideways", one));
+    return [...sideways, ...nodes.flatMap(cutOff), ...nodes.flatMap(brokenWords), ...overlaps(nodes)];
+  }
+
+  const pen = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
+
+  // WCAG's relative luminance of some [colour, opacity] layers, the lowest first.
+  function luminance(layers) {
+    for (const [fillStyle, globalAlpha] of [["white", 1], ...layers]) Object.assign(pen, { fillStyle, globalAlpha }).fillRect(0, 0, 1, 1);
+    const [red, green, blue] = [...pen.getImageData(0, 0, 1, 1).data].map((byte) => (byte < 11 ? byte / 3294.6 : ((byte / 255 + 0.055) / 1.055) ** 2.4));
+    return 0.2126 * red + 0.7152 * green + 0.0722 * blue;
+  }
+
+  // A gradient counts as its first colour. Disabled controls are exempt, as in WCAG.
+  function faint({ parentElement: element }) {
+    const family = lineage(element);
+    if (family.some((one) => one.matches(":disabled, [aria-disabled=true], [data-disabled], [disabled], .heatmap-label"))) return [];
+    let opacity = 1;
+    const behind = family.reverse().map(style).map((one) => {
+      opacity *= one.opacity;
+      return [one.backgroundImage.match(/^linear-gradient\((\w+\(.*?\))/)?.[1] ?? one.backgroundColor, opacity];
+    });
+    const { color, fill, fontSize } = style(element);
+    const shades = [behind, [...behind, [element instanceof SVGElement ? fill : color, opacity]]].map((layers) => luminance(layers) + 0.05);
+    const ratio = Math.max(...shades) / Math.min(...shades);
+    return ratio < (parseFloat(fontSize) >= 24 ? 3 : 4.5) ? [`${fault("Faint", element)} ${ratio.toFixed(1)}`] : [];
+  }
+
+  let reached, unmarked, last;
+  const focused = (root = document) => (root.activeElement?.shadowRoot ? focused(root.activeElement.shadowRoot) : root.activeElement);
+  const marks = (element) => {
+    const near = [...lineage(element).slice(0, 5), ...(element.closest("label") ?? element).querySelectorAll("*")];
+    return near.map(style).map((one) => [one.outlineStyle, one.boxShadow, one.borderColor, one.backgroundColor]).join();
+  };
+
+  function startTabbing() {
+    [reached, unmarked, last] = [new Set(), [], null];
+    const start = topLayer().querySelector("[data-testid=stMain]") ?? topLayer();
+    if (!start.hasAttribute("tabindex")) start.tabIndex = -1;
+    start.focus({ preventScroll: true });
+  }
+
+  // After each Tab: whether the focus has come to something new.
+  function tabbed() {
+    const element = focused();
+    if (last && last.element !== element && last.marks === marks(last.element)) unmarked.push(last.element);
+    if (reached.has(element)) return false;
+    reached.add(element);
+    last = element?.matches("body, section") ? null : element && { element, marks: marks(element) };
+    return true;
+  }
+
+  // Arrow keys move within tabs and radio groups. A player's picture and lanes repeat its controls.
+  function keyboard() {
+    const served = new Set([...reached].filter(Boolean).flatMap(lineage));
+    const GROUP = "[role=tablist], [role=radiogroup], label, .player, [data-testid=stMultiSelect], [data-testid=stSelectbox], [data-testid=stNumberInput], [data-testid=stFileUploader]";
+    const isPointed = (one) => style(one).cursor === "pointer" && style(parent(one)).cursor !== "pointer";
+    const isControl = (one) => (one.matches("a[href], button, input, select, [role=button], [role=tab]") || isPointed(one)) && !one.matches(":disabled, .js-plotly-plot *");
+    const missed = shown().filter((one) => isControl(one) && !served.has(one) && !served.has(one.closest(GROUP)));
+    return [...missed.map((one) => fault("Tab does not reach", one)), ...unmarked.map((one) => fault("The focus does not show", one))];
+  }
+
+  const isLoading = (one) => one.matches("img[src]") && !one.complete;
+  const isStale = (plot) => Math.abs(plot.querySelector(".main-svg")?.clientWidth - plot.closest("[data-testid=stElementContainer]").clientWidth) > 2;
+  const isBusy = () => shown().some((one) => isLoading(one) || one.matches("[data-testid=stSkeleton], [data-testid=stSpinner]") || (one.matches(".js-plotly-plot") && isStale(one)));
+  const isDark = () => luminance([[style(document.querySelector(".stApp")).backgroundColor, 1]]) < 0.2;
+
+  return { layout, contrast: () => texts().flatMap(faint), startTabbing, tabbed, keyboard, isBusy, isDark };
+})();
