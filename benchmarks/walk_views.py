@@ -45,7 +45,9 @@ def _dialog(page: Page, target: Locator, name: str = "dialog") -> Iterator[str]:
     """The same for a dialog or a popover, which is closed again."""
     if target.count():
         target.first.click()
-        page.get_by_role("dialog").locator(".root > :visible, input:visible, button").last.wait_for()
+        page.get_by_role("dialog").locator(
+            ".root > :visible, input:visible, button"
+        ).last.wait_for()
         settle(page)
         yield name
         page.keyboard.press("Escape")
@@ -94,7 +96,9 @@ def _review(page: Page, collection: str | None) -> Iterator[str]:
 def _promote(page: Page, collection: str | None) -> Iterator[str]:
     if (attribute := page.locator("option", has_text="(attribute)")).count():
         with answered(page):
-            page.get_by_label("Another topic…").select_option(attribute.first.get_attribute("value"))
+            page.get_by_label("Another topic…").select_option(
+                attribute.first.get_attribute("value")
+            )
         yield "asking"
 
 

@@ -72,6 +72,7 @@ PAGES = [
     Page("Use", "export", "Export", "download", export.show, "catalogue"),
 ]
 _CHANGING = ("training", "ontology", "experiments")  # As all under "Improve" are
+_DECIDING = ("review", "promote", "correct", "new-classes")
 _queue_previews_once = lru_cache(256)(queue_previews)
 
 
@@ -145,6 +146,22 @@ def _show(page: Page, context: Context) -> None:
     tour_banner(context)
     if read_only.is_read_only() and (page.group == "Improve" or page.path in _CHANGING):
         read_only.read_only_note()
+    is_alone = page.path in _DECIDING and context.who and context.run
+    (_by_itself if is_alone else _unless_refused)(page, context)
+
+
+@st.fragment
+def _by_itself(page: Page, context: Context) -> None:
+    """A decision draws its page again, and spares server and browser the shell."""
+    assert context.catalogue and context.run
+    collection = context.catalogue.collection
+    context.catalogue = context.workspace.catalogue(collection.name)
+    if context.catalogue.collection is not collection or not context.run.path.exists():
+        st.rerun()
+    _unless_refused(page, context)
+
+
+def _unless_refused(page: Page, context: Context) -> None:
     try:
         with st.container(key=f"page-{page.path}"):
             _page(page, context)

@@ -19,7 +19,7 @@ from semilatent.storage.run import Run
 from semilatent.workflows.jobs import Job
 from semilatent.workflows.previews import viewable
 from semilatent.workflows.trying import tried_file
-from semilatent.workflows.word_media import run_cache, word_sheet, word_sound
+from semilatent.workflows.word_media import word_sheet, word_sound
 from semilatent_dashboard.components.wording import duration
 from semilatent_dashboard.workspace import Workspace, version
 
@@ -36,7 +36,7 @@ def item_url(route: str, collection: Collection, item_id: str) -> str:
 def words_url(run: Run, topic: Topic, modality: str) -> str:
     """The address of a sheet of words. With `&sound=ROW`, that of one word's sound."""
     query = {"collection": run.collection.name, "run": run.name, "topic": topic.id}
-    return f"{_PREFIX}/words?{urlencode(query | {'modality': modality, 'v': run_cache(run).name})}"
+    return f"{_PREFIX}/words?{urlencode(query | {'modality': modality, 'v': run.cache.name})}"
 
 
 def tried_url(collection: Collection, name: str) -> str:

@@ -11,6 +11,7 @@ from semilatent.storage.run import Run
 from semilatent.workflows.correcting import evidence, queue
 from semilatent.workflows.reviewing import decisions, topic_reviews
 from semilatent.workflows.topic_queue import intruder_check, topic_queue
+from semilatent.workflows.word_places import peak, traces
 from tests.dashboard.driving import go, open_tab, press, serving, sign, tab, without_charts
 
 TRUTH = json.loads((Path(__file__).parents[2] / "sample_data/truth/social-events.json").read_text())
@@ -195,11 +196,12 @@ def test_each_queue_seeks_to_its_evidence_and_saves(page, url, run, no_charts):
     sign(page, f"{url}correct?collection=loop", "Ed")
     for view, name in (("Wrong or missing attributes", "attributes"), ("Label next", "unlabelled")):
         entry = queue(run, name).entries[0]
+        moment = peak(traces(run, evidence(run, entry), entry.id))
         tab(page, view)
         expect(page.locator(".question")).to_contain_text(entry.why)
         page.wait_for_function(
             "([video, at]) => video.paused && Math.abs(video.currentTime - at) < 0.05",
-            arg=[page.locator(".player video").element_handle(), evidence(run, entry).moment],
+            arg=[page.locator(".player video").element_handle(), moment],
         )
         press(page, "a")
         saved = decisions(run.collection).iloc[-1][["id", "value", "who", "suggested_by"]]

@@ -40,7 +40,7 @@ def test_differences_come_first_and_a_review_stands_until_someone_decides(small,
     assert attributes_of(made)["sky"][1] == 1 and made.column("place")[0] == "south"
     assert label_differences(tmp_path / "source", made).changes["applied"].tolist() == [False] * 3
     disputes = disagreements(made)
-    assert [(one.field, one.with_file) for one in disputes] == [
+    assert [(one.field, one.opinions[-1].from_file) for one in disputes] == [
         (field, True) for field in ("attribute", "class", "column")
     ]
     for dispute in disputes:

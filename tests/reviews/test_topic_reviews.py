@@ -27,7 +27,8 @@ def test_each_aspect_is_kept_and_undone(run):
     review = topic_reviews(collection, run.name)["d1"]
     assert (review.verdict, review.name, review.note) == ("junk", "Brass band", "loud\nhorns")
     assert review.verdicts == {"Ann": "meaningful", "Bob": "junk"}
-    assert (review.hidden, review.who, review.intruder_rate) == (True, "Bob", 2 / 3)
+    assert (review.hidden, review.who) == (True, "Bob")
+    assert (review.intruders_found, review.intruders_asked) == (2, 3)
     assert reviewed_runs(collection) == [run.name]
     assert set(history(collection, "Ann")["about"]) == {"run-001 d1"}
     ann.undo()

@@ -16,6 +16,7 @@ from semilatent.workflows.finding import Condition, find, more_like, parse
 from semilatent.workflows.inspecting import inspect
 from semilatent.workflows.predicting import predict
 from semilatent.workflows.training import train
+from semilatent.workflows.word_places import peak, traces
 from tests.storage.helpers import write_table
 from tests.suggestions.world import ATTRIBUTES, CLEAR, IDS, PLANTED, UNLABELLED, topic_of
 
@@ -114,8 +115,7 @@ def test_evidence_and_curves_point_at_the_moment_of_the_sound(tmp_path):
     run = train(tmp_path / "made", Settings(n_topics=3))
     entry = queue(run, "attributes").entries[0]
     assert (entry.id, entry.given, entry.suggested) == ("0.wav", False, True)
-    pointer = evidence(run, entry)
-    assert (pointer.modality, pointer.moment) == ("mfcc", pytest.approx(2.3, abs=0.55))
+    assert peak(traces(run, evidence(run, entry), entry.id)) == pytest.approx(2.3, abs=0.55)
 
     found = inspect(predict(run, write_whistle(tmp_path / "new.wav", 99, 0.2)))
     whistle = found.topics[0]

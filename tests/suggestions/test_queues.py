@@ -37,8 +37,7 @@ def test_planted_wrong_classes_lead_with_the_true_class_and_its_topic(run):
     assert len(right) >= 18
     assert np.mean([one.suggested == CLASSES[PLANTED.classes[one.row]] for one in right]) > 0.9
     assert all(one.given in one.why and one.suggested in one.why for one in right)
-    assert np.mean([evidence(run, one).topic.name == one.suggested for one in right]) > 0.7
-    assert evidence(run, right[0]).moment is None
+    assert np.mean([evidence(run, one).name == one.suggested for one in right]) > 0.7
 
 
 def test_decided_entries_leave_and_come_back_on_undo(run, ann):
@@ -64,7 +63,7 @@ def test_queues_follow_renamed_merged_and_retired_names(run, ann):
     assert {frozenset([one.given, one.suggested]) for one in after} == {frozenset(["dog", "vixen"])}
     ann.rename_attribute(ATTRIBUTES[CLEAR], "new")
     entry = next(one for one in entries(run, "attributes") if one.attribute == "new")
-    assert evidence(run, entry).topic.name == ATTRIBUTES[CLEAR]
+    assert evidence(run, entry).name == ATTRIBUTES[CLEAR]
     ann.retire_attribute("new")
     assert not {"new", ATTRIBUTES[CLEAR]} & {one.attribute for one in entries(run, "attributes")}
 
@@ -122,7 +121,7 @@ def test_a_run_without_any_labels(run, ann):
     bare = train(run.collection, Settings(attributes="none", n_topics=8))
     assert [queue(bare, name).n_waiting for name in QUEUES] == [0, 0, 260]
     entry = queue(bare, "unlabelled").entries[0]
-    assert (entry.suggested, evidence(bare, entry).topic.kind) == (None, "discovered")
+    assert (entry.suggested, evidence(bare, entry).kind) == (None, "discovered")
     with pytest.raises(SemilatentError, match="no queue"):
         queue(bare, "other")
 

@@ -134,7 +134,7 @@ def test_promotion_starts_with_likely_items_and_ends_with_a_detector(run):
     truth, before = PLANTED.concepts[:, 1], run.collection.labels().position
     rounds = promoted(run, topic_of(run, 1).id, truth)
     assert [one.stage for one in rounds[:2]] == ["likely", "instructive"]
-    assert rounds[1].n_yes == 8
+    assert truth[run.collection.rows_of(rounds[0].ids)].sum() == 8
     assert roc_auc_score(truth[TEST], rounds[-1].scores[TEST]) > 0.95
     assert run.collection.labels().position == before
 

@@ -43,8 +43,10 @@ def _sentence(line: dict[str, Any]) -> str:
 def decided(history: pd.DataFrame, topics: dict[str, str]) -> list[dict[str, Any]]:
     """A line of `history` for each decision, with its `words`. `topics` names "RUN ID"s."""
     found: dict[int, dict[str, Any]] = {}
-    for values in history[history["field"].notna()].to_numpy(object):
-        line = dict(zip(history.columns, values, strict=True))
+    columns = history.columns.tolist()
+    for values in history.to_numpy(object):
+        if (line := dict(zip(columns, values, strict=True)))["field"] is None:
+            continue
         names = {"about": topics.get(line["about"], line["about"])}
         if line["field"] == "merged_into" and line["value"]:
             names["value"] = topics.get(

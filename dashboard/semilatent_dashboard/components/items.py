@@ -1,6 +1,7 @@
 """Items as posters, tiles and players."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -115,6 +116,13 @@ def topic_player(run: Run, topic: Topic, item_id: str) -> Block | None:
     """The item with one topic's words on it, at the moment when the topic is strongest."""
     if not has_media(run.collection, item_id):
         return _profile(run, item_id)
+    return _traced(run, topic.id, item_id)
+
+
+@lru_cache(128)
+def _traced(run: Run, topic_id: str, item_id: str) -> Block | None:
+    """Reviewers work through the same queues, and so are shown the same items."""
+    topic = run.topic(topic_id)
     found, drawn = traces(run, topic, item_id), []
     for trace in found:
         look = modality_look(trace.modality)

@@ -47,7 +47,7 @@ def show(context: Context, run: Run) -> None:
 
 
 def _entry(catalogue: Catalogue, run: Run, entry: Suggestion, seen: int) -> Block:
-    topic = evidence(run, entry).topic
+    topic = evidence(run, entry)
     shown = topic_player(run, topic, entry.id) if topic else player(run.collection, entry.id)
     facts = item_facts(catalogue, entry.id, (run, topic) if topic else None)
     about = {"queue": entry.queue, "item": entry.id, "attribute": entry.attribute, "seen": seen}

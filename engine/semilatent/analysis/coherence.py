@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from semilatent.analysis.ranking import known_mean, largest
+from semilatent.analysis.ranking import largest
 from semilatent.inference.corpus import Matrix, densify
 
 TOP_WORDS, TOP_ITEMS = 10, 15
@@ -24,15 +24,17 @@ def coherence(roots: Matrix, words: list[int]) -> float:
     return max(float((columns.T @ columns)[np.triu_indices(len(words), 1)].mean()), 0.0)
 
 
-def overlaps(top: np.ndarray, rates: np.ndarray) -> np.ndarray:
-    """(n_labels,) by how much the rate of each label among a topic's top items exceeds its usual.
+def overlaps(tops: np.ndarray, labels: np.ndarray, rates: np.ndarray) -> np.ndarray:
+    """(n_topics, n_labels) by how much a label's rate among a topic's top items exceeds its usual.
 
-    top: (n_top_items, n_labels) of 1, 0 and NaN. Their rate is taken one standard error low
-    (Wilson), so that a label known on two of them explains nothing. A broad label explains little:
-    lanterns are new, even if they are all outdoors.
+    tops: (n_topics, n_items) masks. labels: (n_items, n_labels) of 1, 0 and NaN. The rate is taken
+    one standard error low (Wilson), so that a label known on two items explains nothing. A broad
+    label explains little: lanterns are new, even if they are all outdoors.
     """
-    count = np.maximum((~np.isnan(top)).sum(axis=0), 1)
-    rate = known_mean(top)
+    used = tops.any(axis=0)
+    tops, is_known = tops[:, used].astype(np.float32), ~np.isnan(labels[used])
+    count = np.maximum(tops @ is_known, 1)
+    rate = tops @ np.where(is_known, labels[used], 0) / count
     error = np.sqrt(rate * (1 - rate) / count + 0.25 / count**2)
     low = (rate + 0.5 / count - error) / (1 + 1 / count)
     return (low - rates).clip(0)

@@ -20,8 +20,8 @@ def item_correlations(earlier: np.ndarray, later: np.ndarray) -> np.ndarray:
         return np.zeros((earlier.shape[1], later.shape[1]), np.float32)
 
     def unit(weights: np.ndarray) -> np.ndarray:
-        centred = np.nan_to_num(weights - known_mean(weights))
-        return centred / (np.linalg.norm(centred, axis=0) + 1e-9)
+        centred = np.where(np.isnan(weights), 0, weights - known_mean(weights).astype(np.float32))
+        return centred / (np.sqrt(np.einsum("ij,ij->j", centred, centred)) + 1e-9)
 
     return (unit(earlier).T @ unit(later)).clip(0, 1)
 

@@ -32,10 +32,6 @@ class TopicReview:
     verdicts: dict[str, str] = field(default_factory=dict)  # By reviewer
     notes: dict[str, str] = field(default_factory=dict)  # By reviewer
 
-    @property
-    def intruder_rate(self) -> float | None:
-        return self.intruders_found / self.intruders_asked if self.intruders_asked else None
-
 
 def topic_term(run: Run, topic_id: str) -> str:
     """A deleted run may leave its name to another, so the time of training is part of it."""

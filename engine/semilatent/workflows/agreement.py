@@ -80,11 +80,6 @@ class Disagreement:
     opinions: list[Opinion]  # The oldest first
 
     @property
-    def with_file(self) -> bool:
-        """Whether a file has said otherwise since the last review."""
-        return self.opinions[-1].from_file
-
-    @property
     def standing(self) -> Opinion:
         """The opinion that holds until this is settled: the latest review."""
         return next(one for one in reversed(self.opinions) if not one.from_file)

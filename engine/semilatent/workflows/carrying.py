@@ -14,7 +14,6 @@ from semilatent.storage.run import Run, runs_in
 from semilatent.workflows.comparing import common_modalities
 from semilatent.workflows.reviewing import TopicReview, current_names, reviewed_runs, topic_reviews
 from semilatent.workflows.run_context import NAMED_KINDS, Arrays, cached
-from semilatent.workflows.word_media import run_cache
 
 MOST_ITEMS = 20_000
 _CARRIED = ("name", "verdict", "note", "hidden", "promoted")
@@ -48,7 +47,7 @@ def match_runs(earlier: Run, later: Run) -> Matches:
         by_words = cosines(earlier.topic_set, later.topic_set, modalities)
         return {"pairs": np.array(clear_matches(by_words, item_correlations(*weights)))}
 
-    pairs = cached(later, f"matches-{run_cache(earlier).name}", match)["pairs"].tolist()
+    pairs = cached(later, f"matches-{earlier.cache.name}", match)["pairs"].tolist()
     return {
         later.topics[int(new)].id: (earlier.topics[int(old)].id, similarity)
         for old, new, similarity in pairs

@@ -15,7 +15,6 @@ from semilatent.storage.run import Run
 from semilatent.workflows.browsing import ranked_surprises
 from semilatent.workflows.reviewing import current_names, decisions
 from semilatent.workflows.run_context import Present, embedding, is_training
-from semilatent.workflows.word_places import clearest_first, peak, traces
 
 CLASSES, ATTRIBUTES, UNLABELLED = QUEUES = ("classes", "attributes", "unlabelled")
 SURPRISES = "surprises"  # as a queue's name, for skips
@@ -27,12 +26,12 @@ class Suggestion:
     queue: str
     id: str
     row: int
+    is_test: bool
     attribute: str | None  # None where it is about the class
     given: str | bool | None  # None for unknown
     suggested: str | bool | None  # None while fewer than two classes have examples
     score: float  # from 0 to 1; for an unlabelled item, what it teaches against the first entry
     why: str
-    is_test: bool
 
 
 @dataclass(frozen=True)
@@ -49,10 +48,8 @@ def queue(run: Run, name: str, count: int = 1) -> Queue:
     """
     if name not in QUEUES:
         raise SemilatentError(f"There is no queue {name!r}. There are: {', '.join(QUEUES)}.")
-    present, rank = (
-        Present.of(run),
-        (_wrong_classes, _wrong_values, _unlabelled)[QUEUES.index(name)],
-    )
+    present = Present.of(run)
+    rank = {CLASSES: _wrong_classes, ATTRIBUTES: _wrong_values, UNLABELLED: _unlabelled}[name]
     with serial_blas():
         return Queue(*rank(present, max(count, 0)), present.position)
 
@@ -71,17 +68,21 @@ def open_wrong_labels(run: Run) -> pd.DataFrame:
 
 def interesting(run: Run) -> pd.DataFrame:
     """The rows of `run.items` that were marked correct and interesting, the latest first."""
+    made = _decided(run)
+    return run.items.take(pd.unique(made["row"][made["action"] == "interesting"][::-1]))
+
+
+def _decided(run: Run) -> dict[str, np.ndarray]:
+    """Columns of the `decisions` on the run's items. Arrays compare far faster than Series."""
     made = decisions(run.collection)
-    rows = made["row"][(made["action"] == "interesting") & (made["row"] < len(run.items))]
-    return run.items.take(rows[::-1].unique())
+    is_ours = made["row"].to_numpy() < len(run.items)
+    names = "row", "field", "attribute", "action", "value"
+    return {name: made[name].to_numpy()[is_ours] for name in names}
 
 
 def _settled(run: Run, name: str) -> np.ndarray:
     """(n_items,) those skipped in a queue, marked interesting, or given a class by a reviewer."""
-    made, target = (
-        decisions(run.collection),
-        run.collection.column_name(run.summary.settings.target),
-    )
+    made, target = _decided(run), run.collection.column_name(run.summary.settings.target)
     is_column = (made["field"] == "column") & (made["attribute"] == target)
     decided = made["field"] == "class" if target == "class" else is_column
     skipped = (made["action"] == "skip") & (made["value"] == name)
@@ -89,10 +90,10 @@ def _settled(run: Run, name: str) -> np.ndarray:
     return np.isin(np.arange(len(run.items)), made["row"][decided | skipped | interesting])
 
 
-def _entry(run: Run, name: str, row: int, attribute: str | None, *rest: object) -> Suggestion:
+def _item(run: Run, row: int) -> tuple[str, int, bool]:
+    """The `id`, `row` and `is_test` of a suggestion."""
     items = run.collection.items
-    is_test = bool(items["split"].iat[row] == "test")
-    return Suggestion(name, items["id"].iat[row], int(row), attribute, *rest, is_test)  # type: ignore[arg-type,call-arg]
+    return items["id"].iat[row], int(row), bool(items["split"].iat[row] == "test")
 
 
 def _wrong_classes(present: Present, count: int) -> tuple[list[Suggestion], int]:
@@ -113,7 +114,8 @@ def _wrong_classes(present: Present, count: int) -> tuple[list[Suggestion], int]
             f"Judged without its label, it is {rival} with a chance of {chances[row].max():.0%}, "
             f"and {label} with {chances[row, given[row]]:.0%}."
         )
-        entries.append(_entry(run, CLASSES, row, None, label, rival, float(scores[row]), why))
+        score = float(scores[row])
+        entries.append(Suggestion(CLASSES, *_item(run, row), None, label, rival, score, why))
     return entries, int(suspect.sum())
 
 
@@ -123,22 +125,22 @@ def _wrong_values(present: Present, count: int) -> tuple[list[Suggestion], int]:
     chances, values = table.to_numpy(), present.attributes.take(columns, axis=1)
     scores = wrong_value_scores(chances, values)
     suspect = (scores > VALUE_FROM) & ~present.per_class[columns]
-    made = decisions(run.collection)
-    made = made[made["row"] < len(scores)]
+    made = _decided(run)
+    rows, about = made["row"], table.columns.get_indexer(made["attribute"])
     skipped = (made["action"] == "skip") & (made["value"] == ATTRIBUTES)
-    whole = (made["action"] == "interesting") | (skipped & made["attribute"].isna())
-    suspect[made["row"][whole]] = False
-    made = made[(skipped | (made["field"] == "attribute")) & made["attribute"].isin(table.columns)]
-    suspect[made["row"], table.columns.get_indexer(made["attribute"])] = False
+    suspect[rows[(made["action"] == "interesting") | (skipped & pd.isna(made["attribute"]))]] = (
+        False
+    )
+    single = (skipped | (made["field"] == "attribute")) & (about >= 0)
+    suspect[rows[single], about[single]] = False
     entries = []
     for place in largest((scores * suspect).ravel(), count):
         cell = row, column = divmod(place, len(columns))
         name, given = table.columns[column], None if np.isnan(values[cell]) else bool(values[cell])
         said = {None: "Nobody has said", True: "It is marked present", False: "It is marked absent"}
         why = f"{said[given]}, but the detector gives {name} a chance of {chances[cell]:.0%}."
-        entries.append(
-            _entry(run, ATTRIBUTES, row, name, given, not given, float(scores[cell]), why)
-        )
+        score = float(scores[cell])
+        entries.append(Suggestion(ATTRIBUTES, *_item(run, row), name, given, not given, score, why))
     return entries, int(suspect.sum())
 
 
@@ -155,30 +157,15 @@ def _unlabelled(present: Present, count: int) -> tuple[list[Suggestion], int]:
         if len(guesses):
             guess = guesses[0]
             why = f"It may be {guess} or {guesses[1]}, and its class would help to settle others."
-        entries.append(_entry(run, UNLABELLED, row, None, None, guess, float(gain), why))
+        entries.append(
+            Suggestion(UNLABELLED, *_item(run, row), None, None, guess, float(gain), why)
+        )
     return entries, int(askable.sum())
 
 
-@dataclass(frozen=True)
-class Pointer:
-    """Where to look or listen. `word_places.traces(run, topic, id)` draws it."""
-
-    topic: Topic | None
-    modality: str | None
-    moment: float | None  # seconds into the file; None for an image or bare histograms
-
-
-def evidence(run: Run, entry: Suggestion) -> Pointer:
-    """The topic that speaks for a suggestion, and when it is strongest in the item.
-
-    For an attribute that seems absent, that is where it comes closest to being there.
-    """
-    topic = _attribute_topic(run, entry) if entry.attribute else _class_topic(run, entry)
-    if topic is None:
-        return Pointer(None, None, None)
-    found = traces(run, topic, entry.id)
-    modalities = [trace.modality for trace in found] or clearest_first(run, topic)
-    return Pointer(topic, next(iter(modalities), None), peak(found))
+def evidence(run: Run, entry: Suggestion) -> Topic | None:
+    """The topic that speaks for a suggestion. `word_places.traces` says where and when it does."""
+    return _attribute_topic(run, entry) if entry.attribute else _class_topic(run, entry)
 
 
 def _attribute_topic(run: Run, entry: Suggestion) -> Topic | None:

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from semilatent.analysis.ranking import largest
-from semilatent.analysis.reasons import explain
 from semilatent.analysis.surprise import estimated_classes
 from semilatent.analysis.topics import Topic, topic_weights, word_responsibility
 from semilatent.storage.run import Evidence, Run
@@ -73,15 +72,10 @@ def inspect(
 ) -> Inspection:
     """The item at this place in what `predict` gave, with up to `n_topics` of each kind."""
     run, item, reading = found.run, found.items[place], found.reading[np.array([place])]
-    summary, chances, weights = (
-        run.summary,
-        reading.answers.classes,
-        topic_weights(run.topics, reading)[0],
-    )
+    summary, chances = run.summary, reading.answers.classes
+    weights = topic_weights(run.topics, reading)[0]
     estimated = estimated_classes(chances, np.array([-1]))
     surprise, marks = run.findings.expectations.judge(weights[None], estimated)
-    name = summary.classes[estimated[0]] if summary.classes else None
-    marked = [(run.topics[abs(mark) - 1], mark > 0) for mark in marks[0].tolist() if mark]
     shares = {modality: reading.shares[modality][0] for modality in run.modalities}
     is_likely = np.array([topic.kind == "attribute" for topic in run.topics]) & (weights > 0.5)
     masks = is_likely, np.array([is_discovered(topic) for topic in run.topics])
@@ -93,7 +87,7 @@ def inspect(
         [_appearance(run, run.topics[n], float(weights[n]), item, shares) for n in shown],
         float(surprise[0]),
         float((run.findings.surprise < surprise[0]).mean()),
-        [(topic, explain(topic, is_present, name)) for topic, is_present in marked],
+        run.explained(marks[0], estimated[0]),
         nearest(run, shares, n_nearest),
         annotate(run, reading)[0],
     )

@@ -22,11 +22,8 @@ OTHER_MODALITIES = 0.6  # their weight, against 1 for those in which the topic s
 @dataclass(frozen=True)
 class Round:
     ids: list[str]  # to ask about next; none once every training item has been
-    chances: list[float]  # that each of those has the attribute
     stage: str  # "likely" at first, and then "instructive"
     scores: pd.Series  # every item's chance, by id. A guess: never to be stored as a label.
-    n_yes: int
-    n_no: int
 
 
 def next_round(
@@ -53,10 +50,7 @@ def next_round(
         rows = learner.ask(belief, askable, count)
     scores = pd.Series(belief.chances, run.items["id"])
     stage = "likely" if is_beginning(given) else "instructive"
-    n_yes, n_no = (int((given == value).sum()) for value in (1, 0))
-    return Round(
-        scores.index[rows].tolist(), scores.iloc[rows].tolist(), stage, scores, n_yes, n_no
-    )
+    return Round(scores.index[rows].tolist(), stage, scores)
 
 
 def answers_so_far(run: Run, attribute: str) -> dict[str, bool]:

@@ -47,11 +47,10 @@ class Reviewed:
     def reasons(self, row: int) -> list[tuple[Topic, str]]:
         """`Run.reasons` without hidden topics. A merged one speaks under its new name."""
         found: dict[str, Topic] = {}
-        for mark in filter(None, self.run.findings.reasons[row].tolist()):
-            topic = self.run.topics[abs(mark) - 1]
+        for topic, has in self.run.marked(self.run.findings.reasons[row]):
             whole = self.run.topic(self.review(topic).merged_into or topic.id)
             if self.is_shown(whole):
-                found.setdefault(explain(self.named(whole), mark > 0, self.judged_as(row)), topic)
+                found.setdefault(explain(self.named(whole), has, self.judged_as(row)), topic)
         return [(topic, phrase) for phrase, topic in found.items()]
 
 

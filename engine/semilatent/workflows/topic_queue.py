@@ -25,7 +25,6 @@ LIKE_FROM = 0.4  # the overlap from which a label is worth naming
 @dataclass(frozen=True)
 class QueuedTopic:
     topic: Topic
-    usefulness: float  # coherence × novelty, by which the queue is ordered
     coherence: float  # from 0 to 1: how far its top words rise and fall together
     novelty: float  # from 0 to 1: how little any attribute or class explains its top items
     like: str | None  # the attribute or class that explains them best, if one does at all
@@ -42,43 +41,50 @@ class QueuedTopic:
 
 
 def topic_queue(run: Run) -> list[QueuedTopic]:
-    """Every discovered topic, the most useful first, judged against the current labels.
+    """Every discovered topic, by coherence × novelty, judged against the current labels.
 
     All the collection's attributes count, also those that the run was not given. Reviews do not
     change the order, so that going back and forth is stable.
     """
-    present, reviews = Present.of(run), reviewed(run).reviews
+    present, reviews, fixed = Present.of(run), reviewed(run).reviews, _fixed(run)
     numbers, classes = pd.factorize(present.classes)
-    some, tops = np.arange(0, len(numbers), len(numbers) // MOST_ROWS + 1), _top_rows(run)
-    rows = np.unique(np.concatenate([some, *tops.values()]))  # No other item is looked at.
-    known = Supervision(numbers, len(classes), present.attributes, numbers)[rows]
+    known = Supervision(numbers, len(classes), present.attributes, numbers)[fixed.rows]
     labels = np.hstack([known.attribute_targets, known.class_targets])
-    sample = labels[np.searchsorted(rows, some)]
-    names, rates = [*present.attribute_names, *classes], known_mean(sample)
+    sample, names = labels[fixed.sample], [*present.attribute_names, *classes]
     with serial_blas():
-        together = item_correlations(run.findings.weights[some], sample)
+        overlap = overlaps(fixed.tops, labels, known_mean(sample))
+        overlap = np.maximum(overlap, item_correlations(fixed.weights, sample))
     queue = []
-    for topic, coherent, follows in zip(
-        run.topics, coherences(run).tolist(), together, strict=True
+    for topic, coherent, top, own in zip(
+        fixed.topics, fixed.coherences, fixed.tops, overlap, strict=True
     ):
-        if not is_discovered(topic):
-            continue
-        top = labels[np.searchsorted(rows, tops[topic.id])]
-        overlap = np.maximum(overlaps(top, rates), follows)
-        novelty, like = 1 - float(overlap.max(initial=0)), None
+        novelty, like = 1 - float(own.max(initial=0)), None
         why = "No attribute or class explains its top items."
         if 1 - novelty >= LIKE_FROM:
-            best = int(overlap.argmax())
+            best = int(own.argmax())
             like, verb = names[best], "have" if best < len(present.attribute_names) else "are"
-            why = f"{np.nansum(top[:, best]):.0f} of its top {len(top)} items {verb} {like}."
-        review = reviews.get(topic.id)
-        queue.append(QueuedTopic(topic, coherent * novelty, coherent, novelty, like, why, review))
-    return sorted(queue, key=lambda one: -one.usefulness)
+            why = f"{np.nansum(labels[top, best]):.0f} of its top {top.sum()} items {verb} {like}."
+        queue.append(QueuedTopic(topic, coherent, novelty, like, why, reviews.get(topic.id)))
+    return sorted(queue, key=lambda one: -one.coherence * one.novelty)
 
 
-@lru_cache(maxsize=4)
-def _top_rows(run: Run) -> dict[str, np.ndarray]:
-    return {t.id: largest(run.weights(t), TOP_ITEMS) for t in run.topics if is_discovered(t)}
+class _Fixed:
+    """What no decision changes in a run's queue, so that all reviewers and clicks share it."""
+
+    def __init__(self, run: Run) -> None:
+        places = [place for place, topic in enumerate(run.topics) if is_discovered(topic)]
+        self.topics = [run.topics[place] for place in places]
+        self.coherences = coherences(run)[places].tolist()
+        some = np.arange(0, len(run.items), len(run.items) // MOST_ROWS + 1)
+        tops = [largest(run.weights(topic), TOP_ITEMS) for topic in self.topics]
+        self.rows = np.unique(np.concatenate([some, *tops]))  # No other item is looked at.
+        self.sample = np.searchsorted(self.rows, some)
+        self.weights = run.findings.weights[np.ix_(some, places)]
+        masks = [np.isin(self.rows, top) for top in tops]
+        self.tops = np.array(masks, bool).reshape(len(tops), len(self.rows))
+
+
+_fixed = lru_cache(4)(_Fixed)
 
 
 def coherences(run: Run) -> np.ndarray:

@@ -3,7 +3,7 @@
 const ended = (window.endedJobs ??= new Set()); // A job may be shown twice.
 const IDLE = 10_000; // Milliseconds
 
-// A page that is being worked in runs again at the next click, and is not interrupted before.
+// A page that is being worked in is not interrupted, and hears of the end in a pause.
 if (window.lastInput === undefined) {
   window.lastInput = -IDLE;
   for (const name of ["click", "keydown"]) addEventListener(name, () => (window.lastInput = performance.now()), true);
