@@ -17,6 +17,7 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 import numpy as np
+import psutil
 from playwright.sync_api import Browser, Page
 
 from semilatent import Collection
@@ -70,6 +71,7 @@ class Outcome:
     saved: Counter[str] = field(default_factory=Counter)  # Each reviewer's decisions in the log
     errors: list[str] = field(default_factory=list)
     n_trained: int = 0
+    busy: float = 0  # The server's processor seconds, without its workers'
 
     @property
     def n_lost(self) -> int:
@@ -85,6 +87,11 @@ def _open(browser: Browser, url: str, number: int, run: str, errors: list[str]) 
     page.goto(f"{url}{path}?{urlencode(query | {'run': run})}", timeout=120_000)
     page.locator("[data-turn]").wait_for(state="attached", timeout=120_000)
     return page
+
+
+def _server_seconds(workspace: Path) -> float:
+    server = next(one for one in psutil.Process().children() if str(workspace) in one.cmdline())
+    return sum(server.cpu_times()[:2])
 
 
 def _train(jobs: Jobs, name: str) -> None:
@@ -107,10 +114,12 @@ def review_together(
     with serving(folder.parent) as url:
         pages = [_open(browser, url, n, runs[0].name, outcome.errors) for n in range(n_browsers)]
         _train(jobs, folder.name)
+        before = _server_seconds(folder.parent)
         for page in pages:
             page.evaluate(_REVIEWER, (reading * rng.uniform(0.5, 1.5, n_clicks)).tolist())
         for page in pages:
             _train_until_over(jobs, folder.name, page)
+        outcome.busy = _server_seconds(folder.parent) - before
         for number, page in enumerate(pages):
             outcome.seconds[f"Reviewer{number}"] = page.evaluate("window.reviewed")
             outcome.errors += page.get_by_test_id("stAlertContentError").all_inner_texts()
@@ -132,6 +141,7 @@ def main(collection: str, n_clicks: str = "12", reading: str = "4") -> None:
     middle, late = np.percentile(times, [50, 95])
     counts = f"{outcome.n_lost} | {len(outcome.errors)} | {outcome.n_trained}"
     print(f"| {len(times)} | {middle:.2f} | {late:.2f} | {np.mean(times <= 1):.1%} | {counts} |")
+    print(f"The server took {outcome.busy / len(times):.3f} processor seconds a click.")
     print(*outcome.errors, sep="\n")
 
 

@@ -10,9 +10,11 @@ from sklearn.metrics import roc_auc_score
 from semilatent.analysis.lineage import clear_matches
 from semilatent.analysis.teaching import most_instructive
 from semilatent.errors import SemilatentError
+from semilatent.storage.run import Run
 from semilatent.workflows import carrying
 from semilatent.workflows.carrying import current_reviews, match_runs, topic_names
 from semilatent.workflows.promoting import answers_so_far, next_round
+from semilatent.workflows.reviewed import reviewed
 from semilatent.workflows.topic_queue import intruder_check, topic_queue
 from tests.suggestions.world import IDS, PLANTED, TEST, topic_of
 
@@ -87,6 +89,24 @@ def test_new_concepts_come_first_and_a_withheld_attribute_is_not_new(run, ann):
     assert [one.is_done for one in topic_queue(run)[:2]] == [True, False]
     ann.retire_attribute("spots")
     assert topic_of(run, 0) in [one.topic for one in topic_queue(run)[:3]]
+
+
+def test_the_queue_follows_single_decisions_as_a_newly_opened_run_does(run, ann):
+    before, kept = topic_queue(run), reviewed(run)
+    first = before[0].topic
+    ann.set_attribute(run.top_items(first, 15), "spots", True)
+    assert reviewed(run) is kept
+    after, anew = (
+        {one.topic.id: one.novelty for one in topic_queue(opened)}
+        for opened in (run, Run(run.path))
+    )
+    assert after == pytest.approx(anew, abs=1e-5)
+    assert after[first.id] < before[0].novelty - 0.2
+    ann.rename_attribute("spots", "dots")
+    ann.review_topic(run, first.id, name="lanterns")
+    ann.confirm(IDS[0])
+    assert reviewed(run).names[first.id] == "lanterns"
+    assert next(one.like for one in topic_queue(run) if one.topic == first) == "dots"
 
 
 def test_the_intruder_alone_lacks_the_concept_and_stands_anywhere(run):

@@ -55,12 +55,24 @@ class Reviewed:
 
 
 def reviewed(run: Run) -> Reviewed:
-    """Made once for each state of the log."""
-    return _reviewed(run, run.collection.revision)
+    """Shared by all reviewers, until a decision is about more than an item's labels."""
+    return _at_revision(run, run.collection.revision)
 
 
 @lru_cache(8)
-def _reviewed(run: Run, revision: Hashable) -> Reviewed:
+def _at_revision(run: Run, revision: Hashable) -> Reviewed:
+    with run.collection.ledger() as ledger:
+        wider = (
+            batch
+            for batch, entries in reversed(ledger.batches)
+            if batch.kind != "review" or not all(len(entry.subjects) for entry in entries)
+        )
+        last = next(wider, None)
+    return _since(run, last)
+
+
+@lru_cache(8)
+def _since(run: Run, batch: Hashable) -> Reviewed:
     return Reviewed(run)
 
 

@@ -46,17 +46,14 @@ def topic_queue(run: Run) -> list[QueuedTopic]:
     All the collection's attributes count, also those that the run was not given. Reviews do not
     change the order, so that going back and forth is stable.
     """
-    present, reviews, fixed = Present.of(run), reviewed(run).reviews, _fixed(run)
+    present, reviews, shared = Present.of(run), reviewed(run).reviews, _shared(run)
     numbers, classes = pd.factorize(present.classes)
-    known = Supervision(numbers, len(classes), present.attributes, numbers)[fixed.rows]
-    labels = np.hstack([known.attribute_targets, known.class_targets])
-    sample, names = labels[fixed.sample], [*present.attribute_names, *classes]
-    with serial_blas():
-        overlap = overlaps(fixed.tops, labels, known_mean(sample))
-        overlap = np.maximum(overlap, item_correlations(fixed.weights, sample))
+    known = Supervision(numbers, len(classes), present.attributes, numbers)[shared.rows]
+    labels = np.hstack([known.attribute_targets, known.class_targets], dtype=np.float32)
+    overlap, names = shared.overlap(labels), [*present.attribute_names, *classes]
     queue = []
     for topic, coherent, top, own in zip(
-        fixed.topics, fixed.coherences, fixed.tops, overlap, strict=True
+        shared.topics, shared.coherences, shared.tops, overlap, strict=True
     ):
         novelty, like = 1 - float(own.max(initial=0)), None
         why = "No attribute or class explains its top items."
@@ -68,8 +65,8 @@ def topic_queue(run: Run) -> list[QueuedTopic]:
     return sorted(queue, key=lambda one: -one.coherence * one.novelty)
 
 
-class _Fixed:
-    """What no decision changes in a run's queue, so that all reviewers and clicks share it."""
+class _Shared:
+    """The part of a run's queue that all reviewers and clicks share."""
 
     def __init__(self, run: Run) -> None:
         places = [place for place, topic in enumerate(run.topics) if is_discovered(topic)]
@@ -82,9 +79,29 @@ class _Fixed:
         self.weights = run.findings.weights[np.ix_(some, places)]
         masks = [np.isin(self.rows, top) for top in tops]
         self.tops = np.array(masks, bool).reshape(len(tops), len(self.rows))
+        self._last = np.zeros((0, 0), np.float32), np.zeros((0, 0))
+
+    def overlap(self, labels: np.ndarray) -> np.ndarray:
+        """(n_topics, n_labels), from the labels of `rows`. Only those that changed are measured."""
+        before, table = self._last
+        if before.shape == labels.shape:
+            table, fresh = table.copy(), (before.view("i4") != labels.view("i4")).any(axis=0)
+        else:
+            table, fresh = (
+                np.zeros((len(self.topics), labels.shape[1])),
+                np.ones(labels.shape[1], bool),
+            )
+        if fresh.any():
+            changed = labels[:, fresh]
+            with serial_blas():
+                among_top = overlaps(self.tops, changed, known_mean(changed[self.sample]))
+                together = item_correlations(self.weights, changed[self.sample])
+            table[:, fresh] = np.maximum(among_top, together)
+        self._last = labels, table
+        return table
 
 
-_fixed = lru_cache(4)(_Fixed)
+_shared = lru_cache(4)(_Shared)
 
 
 def coherences(run: Run) -> np.ndarray:
