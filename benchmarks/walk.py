@@ -49,7 +49,7 @@ def keyboard_faults(page: Page) -> list[str]:
         f"No name: {node['role']['value']}"
         for node in nodes
         if any(one["name"] == "focusable" for one in node.get("properties", []))
-        and node["role"]["value"] not in ("RootWebArea", "generic", "dialog")
+        and node["role"]["value"] not in ("RootWebArea", "generic", "dialog", "main")
         and not node["name"]["value"].strip()
     ]
 
@@ -72,6 +72,7 @@ def _check(page: Page, pictures: Path) -> Iterator[tuple[str, str]]:
         yield from ((scheme, one) for one in page.evaluate("walk.contrast()"))
     errors = page.locator("[data-testid=stAlertContentError], [data-testid=stException]")
     yield from (("", f"An error: {words}") for words in errors.all_inner_texts())
+    page.set_viewport_size({"width": SIZES[0][0], "height": SIZES[0][1]})
     yield from (("", one) for one in keyboard_faults(page))
 
 

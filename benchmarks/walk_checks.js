@@ -11,7 +11,7 @@ window.walk = (() => {
   const quote = (element) => `“${(element.ariaLabel || element.textContent).trim().slice(0, 40)}”`;
   const kind = (element) => element.closest("[data-testid]")?.dataset.testid ?? `${element.localName}.${element.classList[0] ?? element.parentElement.classList[0]}`;
   const fault = (what, element) => `${what}: ${kind(element)} ${quote(element)}`;
-  const ICON = ".icon, [data-testid=stIconMaterial], [role=img][translate=no]";
+  const ICON = ".icon, [data-testid=stIconMaterial], [role=img]:not(:has(svg))";
 
   function boxes(node, start = 0, end = node.length) {
     const range = new Range();
@@ -56,7 +56,7 @@ window.walk = (() => {
   function lines(node) {
     const element = node.parentElement;
     if (/rotate\((?!0,|-?90,)/.test(element.closest("text")?.getAttribute("transform"))) return [];
-    const edges = lineage(element).filter((one) => style(one).overflowX !== "visible" && !one.matches("section, body, div:has(> section), div:has([data-testid=stMain])"));
+    const edges = lineage(element).filter((one) => style(one).overflowX !== "visible" && !one.matches("[data-testid=stMain], :has([data-testid=stMain])"));
     return boxes(node).map((box) => {
       const all = [box, ...edges.map((one) => one.getBoundingClientRect())];
       const [left, top] = ["left", "top"].map((side) => Math.max(...all.map((one) => one[side])));
@@ -91,52 +91,59 @@ window.walk = (() => {
     return 0.2126 * red + 0.7152 * green + 0.0722 * blue;
   }
 
-  // A gradient counts as its first colour. Disabled controls are exempt, as in WCAG.
+  // A gradient counts as its first colour. Disabled controls are exempt, as in WCAG, and so are signs.
   function faint({ parentElement: element }) {
     const family = lineage(element);
-    if (family.some((one) => one.matches(":disabled, [aria-disabled=true], [data-disabled], [disabled], .heatmap-label"))) return [];
+    if (family.some((one) => one.matches(":disabled, [aria-disabled=true], [data-disabled], [disabled], .tick tspan"))) return [];
     let opacity = 1;
     const behind = family.reverse().map(style).map((one) => {
       opacity *= one.opacity;
       return [one.backgroundImage.match(/^linear-gradient\((\w+\(.*?\))/)?.[1] ?? one.backgroundColor, opacity];
     });
+    const bar = element.closest(".point")?.querySelector("path");
+    if (bar) behind.push([style(bar).fill, 1]);
     const { color, fill, fontSize } = style(element);
     const shades = [behind, [...behind, [element instanceof SVGElement ? fill : color, opacity]]].map((layers) => luminance(layers) + 0.05);
     const ratio = Math.max(...shades) / Math.min(...shades);
     return ratio < (parseFloat(fontSize) >= 24 ? 3 : 4.5) ? [`${fault("Faint", element)} ${ratio.toFixed(1)}`] : [];
   }
 
-  let reached, unmarked, last;
+  const reached = new Map(); // Each element, with how it looked while it had the focus
   const focused = (root = document) => (root.activeElement?.shadowRoot ? focused(root.activeElement.shadowRoot) : root.activeElement);
   const marks = (element) => {
     const near = [...lineage(element).slice(0, 5), ...(element.closest("label") ?? element).querySelectorAll("*")];
     return near.map(style).map((one) => [one.outlineStyle, one.boxShadow, one.borderColor, one.backgroundColor]).join();
   };
 
-  function startTabbing() {
-    [reached, unmarked, last] = [new Set(), [], null];
-    const start = topLayer().querySelector("[data-testid=stMain]") ?? topLayer();
-    if (!start.hasAttribute("tabindex")) start.tabIndex = -1;
-    start.focus({ preventScroll: true });
+  function rest() {
+    const whole = topLayer().querySelector("[data-testid=stMain]") ?? topLayer();
+    if (!whole.hasAttribute("tabindex")) whole.tabIndex = -1;
+    whole.focus({ preventScroll: true });
+    whole.scrollTo(0, 0);
   }
 
-  // After each Tab: whether the focus has come to something new.
+  function startTabbing() {
+    reached.clear();
+    rest();
+  }
+
+  // After each Tab: whether the focus has come to something new. If not, it is taken away.
   function tabbed() {
     const element = focused();
-    if (last && last.element !== element && last.marks === marks(last.element)) unmarked.push(last.element);
-    if (reached.has(element)) return false;
-    reached.add(element);
-    last = element?.matches("body, section") ? null : element && { element, marks: marks(element) };
-    return true;
+    if (!reached.has(element)) return Boolean(reached.set(element, marks(element)));
+    rest();
+    return false;
   }
 
   // Arrow keys move within tabs and radio groups. A player's picture and lanes repeat its controls.
   function keyboard() {
-    const served = new Set([...reached].filter(Boolean).flatMap(lineage));
+    const controls = [...reached.keys()].filter((one) => one.isConnected && !one.matches("body, [data-testid=stMain], [role=dialog]"));
+    const unmarked = controls.filter((one) => one !== focused() && marks(one) === reached.get(one));
+    const served = new Set(controls.flatMap(lineage));
     const GROUP = "[role=tablist], [role=radiogroup], label, .player, [data-testid=stMultiSelect], [data-testid=stSelectbox], [data-testid=stNumberInput], [data-testid=stFileUploader]";
     const isPointed = (one) => style(one).cursor === "pointer" && style(parent(one)).cursor !== "pointer";
     const isControl = (one) => (one.matches("a[href], button, input, select, [role=button], [role=tab]") || isPointed(one)) && !one.matches(":disabled, .js-plotly-plot *");
-    const missed = shown().filter((one) => isControl(one) && !served.has(one) && !served.has(one.closest(GROUP)));
+    const missed = shown().filter((one) => isControl(one) && !served.has(one) && !lineage(one).some((outer) => outer.matches(GROUP) && served.has(outer)));
     return [...missed.map((one) => fault("Tab does not reach", one)), ...unmarked.map((one) => fault("The focus does not show", one))];
   }
 

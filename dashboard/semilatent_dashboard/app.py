@@ -56,10 +56,10 @@ PAGES = [
     Page("Collection", "training", "Ontology and training", "tune", training.show, "catalogue"),
     Page("Collection", "ontology", "Classes and attributes", "sell", ontology.show, "catalogue"),
     Page("Explore", "topics", "Topics", "grid_view", topics.show, "run"),
-    Page("Explore", "sides", "Visual and non-visual", "visibility", sides.show, "run"),
     Page("Explore", "modalities", "Modalities", "graphic_eq", modalities.show, "run"),
     Page("Explore", "similarity", "Similarity", "compare_arrows", similarity.show, "run"),
     Page("Explore", "surprises", "Surprises", "bolt", surprises.show, "run"),
+    Page("Explore", "sides", "Visual and non-visual", "visibility", sides.show, "run"),
     Page("Improve", "review", "Review", "rate_review", review.show, "run"),
     Page("Improve", "promote", "Promote", "upgrade", promote.show, "run"),
     Page("Improve", "correct", "Correct", "rule", correct.show, "run"),
@@ -153,10 +153,9 @@ def _show(page: Page, context: Context) -> None:
 @st.fragment
 def _by_itself(page: Page, context: Context) -> None:
     """A decision draws its page again, and spares server and browser the shell."""
-    assert context.catalogue and context.run
-    collection = context.catalogue.collection
+    collection, run = context.opened.collection, context.run
     context.catalogue = context.workspace.catalogue(collection.name)
-    if context.catalogue.collection is not collection or not context.run.path.exists():
+    if context.catalogue.collection is not collection or not (run and run.path.exists()):
         st.rerun()
     _unless_refused(page, context)
 

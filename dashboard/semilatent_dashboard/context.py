@@ -26,6 +26,13 @@ class Context:
     fault: str = ""  # Why the chosen collection or run did not open
 
     @property
+    def opened(self) -> Catalogue:
+        """The catalogue, for a page that was given a run and so has one."""
+        if self.catalogue is None:
+            raise SemilatentError("Import a collection first.")
+        return self.catalogue
+
+    @property
     def who(self) -> str:
         """The reviewer's name, or "" if it has not been given."""
         return signed_name()
@@ -33,12 +40,10 @@ class Context:
     @property
     def reviewer(self) -> Reviewer:
         """Without a name, this asks for one, and the page stops here. Not for use in callbacks."""
-        if self.catalogue is None:
-            raise SemilatentError("Import a collection first.")
         if not self.who:
             ask_for_name()
             st.stop()
-        return Reviewer(self.catalogue.collection, self.who)
+        return Reviewer(self.opened.collection, self.who)
 
     def go(self, page: str, widgets: dict[str, str] | None = None, **query: str) -> None:
         """`widgets` are values by key, such as a tab. A widget alone may put its own in the URL."""

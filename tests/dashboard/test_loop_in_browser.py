@@ -117,7 +117,7 @@ def test_two_reviewers_close_the_loop_and_it_outlasts_the_server(
         tab(ann, "History")
         for who, words in (
             ("Ann", f"{wrong} is {CLIPS[wrong]['class']}"),
-            ("Ann", f"is named {CONCEPT}"),
+            ("Ann", f"is named “{CONCEPT}”"),
             ("Bob", f"became the attribute {CONCEPT}"),
         ):
             expect(ann.locator("tr", has_text=words)).to_contain_text(who)

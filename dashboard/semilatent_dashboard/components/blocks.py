@@ -6,6 +6,7 @@ always shown as typed, so users' names and text belong here and not in Markdown.
 
 from collections.abc import Iterable, Sequence
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -62,8 +63,13 @@ def grid(children: Iterable[Child], width: int) -> Block:
 
 
 def text(words: str, style: str = "plain", **options: Any) -> Block:
-    """Styles: title, heading, name, label (both one line), note, number, problem, warning."""
+    """Styles: title, heading, name, label, one-line, note, number, problem, warning."""
     return {"type": "text", "style": style, "text": words, **options}
+
+
+def more(total: int, n_shown: int) -> Block | None:
+    """Says how much of a list is left out, if any is."""
+    return text(f"and {total - n_shown:,} more", "note") if total > n_shown else None
 
 
 def item_name(item_id: str) -> Block:
@@ -83,9 +89,10 @@ def stacked_bar(parts: Iterable[tuple[float, str]], words: str, **options: Any) 
     return {"type": "bar", "parts": shares, "text": words, **options}
 
 
-def bars(rows: Iterable[tuple[str, Block]]) -> Block:
+def bars(rows: Iterable[tuple[str | Block, Block]]) -> Block:
     """Named bars, one under another."""
-    return box("bars", *(cell for name, own in rows for cell in (text(name, "label"), own)))
+    named = ((text(name, "label") if isinstance(name, str) else name, own) for name, own in rows)
+    return box("bars", *chain.from_iterable(named))
 
 
 def row(*cells: Child, **options: Any) -> Block:

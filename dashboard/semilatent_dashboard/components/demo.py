@@ -101,7 +101,7 @@ def tour_banner(context: Context) -> None:
     number = st.session_state.get("tour")
     if number is None or number >= len(stops := _stops(context)):
         return
-    left, right = st.container(key="tour", border=True).columns([5, 2], vertical_alignment="center")
+    left, right = st.container(key="tour", border=True).columns([5, 3], vertical_alignment="center")
     words = stops[number].words + _SCRATCH * (stops[number].page == "review" and not is_read_only())
     left.markdown(f"**{number + 1} of {len(stops)}** · {words}")
     with right.container(horizontal=True, horizontal_alignment="right"):

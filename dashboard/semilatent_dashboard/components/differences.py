@@ -8,6 +8,7 @@ from semilatent_dashboard.components.blocks import (
     box,
     draw,
     figures,
+    more,
     row,
     table,
     text,
@@ -32,7 +33,7 @@ def show_differences(found: Differences) -> None:
             one.name or one.field,
             said(one.now),
             said(one.file),
-            "Changes" if one.applied else badge("The review stands", sign="person"),
+            "Changes" if one.applied else badge("Review stands", sign="person"),
         )
         for one in changes[pager.rows].itertuples()
     ]
@@ -50,7 +51,7 @@ def show_differences(found: Differences) -> None:
 
 
 def _names(title: str, names: list[str]) -> Block | None:
-    more = text(f"and {len(names) - _MOST_NAMES:,} more", "note") if names[_MOST_NAMES:] else None
+    shown = map(badge, names[:_MOST_NAMES])
     return (
-        box("wrap", text(title, "note"), *map(badge, names[:_MOST_NAMES]), more) if names else None
+        box("wrap", text(title, "note"), *shown, more(len(names), _MOST_NAMES)) if names else None
     )

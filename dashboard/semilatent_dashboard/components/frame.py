@@ -32,13 +32,11 @@ def tabs(key: str, *names: str) -> str:
 
 
 class Pager:
-    """One page of a long list. It goes back to the first when `context` changes."""
+    """One page of a long list. It starts again when `context` or the number of pages changes."""
 
     def __init__(self, name: str, total: int, size: int, *context: Any) -> None:
-        self._key, self._pages = (
-            f"page-{name}-{hash(repr((total, context)))}",
-            math.ceil(total / size),
-        )
+        self._pages = math.ceil(total / size)
+        self._key = f"page-{name}-{hash(repr((self._pages, context)))}"
         first = (st.session_state.get(self._key, 1) - 1) * size
         self.rows = slice(first, first + size)
 

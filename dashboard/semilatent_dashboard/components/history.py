@@ -9,6 +9,7 @@ from semilatent.storage.label_terms import EDITS
 from semilatent.storage.review_draft import Conflict
 from semilatent_dashboard.components.blocks import Block, badge, box, empty, row, table, text
 from semilatent_dashboard.components.controls import button
+from semilatent_dashboard.components.wording import said
 
 _ONTOLOGY = {
     "add": "Added the {field} {about}",
@@ -23,7 +24,7 @@ _FIELDS = {  # With a value, and without
     "queue": ("Skipped {id}",) * 2,
     "item": ("{id} is correct and interesting",) * 2,
     "verdict": ("{about} is {value}", "{about} has no verdict"),
-    "name": ("{about} is named {value}", "{about} has no name"),
+    "name": ("{about} is named “{value}”", "{about} has no name"),
     "note": ("Note on {about}: {value}", "{about} has no note"),
     "merged_into": ("{about} is merged into {value}", "{about} stands alone"),
     "hidden": ("{about} is hidden", "{about} is shown"),
@@ -78,15 +79,15 @@ def history_table(lines: list[dict[str, Any]], who: str) -> Block:
         words = text(line["words"], "undone" if line["undone_by"] else "plain")
         source = line["suggested_by"] and badge(f"suggested by {line['suggested_by']}")
         time = datetime.fromisoformat(line["time"]).astimezone()
-        rows.append(row(f"{time:%d %b, %H:%M}", line["who"], box("wrap", words, source), last))
+        when, by = text(f"{time:%d %b, %H:%M}", "one-line"), text(line["who"], "one-line")
+        rows.append(row(when, by, box("wrap", words, source), last))
     return table(["When", "Who", "Decision", ""], rows)
 
 
 def conflict_words(conflict: Conflict) -> str:
-    said = {True: "yes", False: "no", None: "nothing"}.get(conflict.value, conflict.value)
     about = conflict.item_id or f"this topic's {conflict.field.replace('_into', ' topic')}"
     when = " while you were looking at it" if conflict.unseen else ""
     return (
-        f"{conflict.who} said “{said}” for {about}{when}. "
+        f"{conflict.who} said “{said(conflict.value)}” for {about}{when}. "
         "Yours stands for now, and both are kept until someone settles it."
     )

@@ -30,6 +30,7 @@ from semilatent_dashboard.components.blocks import (
     box,
     draw,
     figures,
+    more,
     row,
     table,
     text,
@@ -204,13 +205,12 @@ def _understood(preview: SourcePreview) -> list[Block | None]:
         row(
             text(column.name, "name"),
             column.role,
-            box("wrap.examples", *map(badge, column.examples)),
+            box("wrap.examples", *(badge(one, help=one) for one in column.examples)),
         )
         for column in preview.columns[:_MOST_COLUMNS]
     ]
     missing = f"{count(preview.n_missing_files, 'file')} not found, such as "
     missing += ", ".join(preview.missing_files)
-    more = len(preview.columns) - _MOST_COLUMNS
     return [
         figures(
             (f"{preview.n_items:,}", "items"),
@@ -219,7 +219,7 @@ def _understood(preview: SourcePreview) -> list[Block | None]:
         ),
         text(missing, "problem") if preview.n_missing_files else None,
         table(["Column", "Understood as", "Examples"], rows),
-        text(f"And {count(more, 'more column')}.", "note") if more > 0 else None,
+        more(len(preview.columns), _MOST_COLUMNS),
     ]
 
 
@@ -254,7 +254,7 @@ def _options(offered: SourcePreview, existing: Collection | None) -> dict[str, A
         )
     embeddings = st.text_input(
         "Embeddings of your own",
-        placeholder="Optional: a path to an npz or Parquet file"
+        placeholder="Optional: an npz or Parquet file"
         if _takes_paths()
         else "Upload them as embeddings.npz",
         help="Vectors with the items' ids become a modality. To upload them, name the file "

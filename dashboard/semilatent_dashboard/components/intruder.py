@@ -1,13 +1,23 @@
 """The intruder check: which of these items does not belong with the others?"""
 
+from functools import lru_cache
+
+from semilatent.storage.collection import Collection
 from semilatent.storage.run import Run
 from semilatent.workflows.topic_queue import IntruderCheck
 from semilatent_dashboard.components.asking import asking
 from semilatent_dashboard.components.blocks import Action, Block, section, text
 from semilatent_dashboard.components.controls import button
-from semilatent_dashboard.components.items import player
+from semilatent_dashboard.components.items import MEDIA, player
 
 _MOST_CHARACTERS = 600
+
+
+@lru_cache(8)
+def can_be_judged(collection: Collection) -> bool:
+    """Whether there is media or text to pick an intruder by."""
+    items = collection.items
+    return bool((items["kind"].isin(MEDIA) | (items["text"] != "")).any())
 
 
 def intruder_blocks(run: Run, check: IntruderCheck, about: Action) -> list[Block]:

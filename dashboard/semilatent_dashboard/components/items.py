@@ -1,6 +1,6 @@
 """Items as posters, tiles and players."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -30,6 +30,7 @@ from semilatent_dashboard.components.blocks import (
 from semilatent_dashboard.components.wording import duration
 from semilatent_dashboard.routes import item_url
 
+MEDIA = ("video", "image", "sound")
 _SHAPES = {"colour": "square", "stip": "cross", "dino": "triangle"}
 _PAIR = (("circle", "#e5484d"), ("cross", "#0d74ce"))
 _MOST_CHARACTERS, _PROFILE = 2000, 6
@@ -40,7 +41,7 @@ def _fact(collection: Collection, item_id: str, column: str) -> Any:
 
 
 def has_media(collection: Collection, item_id: str) -> bool:
-    return _fact(collection, item_id, "kind") in ("video", "image", "sound")
+    return _fact(collection, item_id, "kind") in MEDIA
 
 
 def poster(collection: Collection, item_id: str) -> Block | None:
@@ -73,6 +74,14 @@ def item_grid(
         tiles.append(box(style, picture, lines, action={key: item_id}, help=item_id))
         is_bare &= picture is None
     return grid(tiles, 190 if is_bare else width)
+
+
+def scored(catalogue: Catalogue, scores: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+    """Captions for `item_grid`. With no picture to tell what an item is, its class does."""
+    for item_id, score in scores:
+        given = catalogue.labels.classes[catalogue.collection.rows_of([item_id])[0]]
+        is_told = not given or has_media(catalogue.collection, item_id)
+        yield item_id, score if is_told else f"{score} · {given}"
 
 
 def player(
@@ -134,7 +143,11 @@ def _profile(run: Run, item_id: str) -> Block:
     """What there is to see of an item without media."""
     names, shares = reviewed(run).names, strongest_topics(run, item_id, _PROFILE)
     most = max((share for _, share in shares), default=1)
-    rows = ((names[t.id], bar(s / most, f"{s:.0%}", KINDS[t.kind].colour)) for t, s in shares)
+    rows = []
+    for topic, share in shares:
+        look, name = KINDS[topic.kind], names[topic.id]
+        label = badge(name, look.colour, look.icon, help=name)
+        rows.append((label, bar(share / most, f"{share:.0%}", look.colour)))
     return section(item_id, "Its strongest topics, by their share of its words.", bars(rows))
 
 

@@ -8,9 +8,9 @@ from semilatent_dashboard.components.blocks import (
     bars,
     box,
     figures,
+    more,
     section,
     stacked_bar,
-    text,
 )
 from semilatent_dashboard.components.wording import count
 
@@ -48,6 +48,5 @@ def label_coverage(catalogue: Catalogue) -> list[Block]:
 
 
 def _card(title: str, note: str, rows: list[tuple[str, Block]], total: int) -> Block:
-    more = text(f"And {total - len(rows):,} more.", "note") if total > len(rows) else None
     note = note if rows else "None were given. Topics can be discovered without them."
-    return box("card", section(title, note, bars(rows), more))
+    return box("card", section(title, note, bars(rows), more(total, len(rows))))

@@ -13,6 +13,7 @@ from semilatent_dashboard.components.blocks import (
     box,
     grid,
     item_name,
+    more,
     section,
     text,
 )
@@ -52,8 +53,8 @@ def examples_card(run: Run, ids: Sequence[str], uploaded: Sequence[str]) -> Bloc
             tiles.append(box("tile", picture, action=does, help=f"Take {item_id} away"))
         else:
             named.append(badge(item_id, ACCENT, "close", action=does))
-    if len(ids) > _MOST_EXAMPLES:
-        named.append(text(f"and {len(ids) - _MOST_EXAMPLES:,} more", "note"))
+    if rest := more(len(ids), _MOST_EXAMPLES):
+        named.append(rest)
     note = "Click one to take it away." if ids else "Press Example under any item."
     by_id = field("Or an item's id", None, {"do": "example"}, version=len(ids))
     shown = grid(tiles, 76) if tiles else None, box("wrap", *named) if named else None

@@ -51,7 +51,7 @@ def top_text(run: Run, topic: Topic, count: int) -> Block | None:
 
 def text_view(context: Context, run: Run) -> None:
     """One item's text beside its media, and other items to choose."""
-    if context.catalogue is None or not has_written_text(run):
+    if not has_written_text(run):
         advice = "Give the items a text column of captions or tags, and train again."
         draw("sides", empty("notes", "This run had no text", advice))
         return
@@ -59,7 +59,7 @@ def text_view(context: Context, run: Run) -> None:
     words = st.text_input(
         "Search", placeholder="Search names and text", label_visibility="collapsed", width=420
     )
-    items, rows = run.collection.items, context.catalogue.matching([], words)
+    items, rows = run.collection.items, context.opened.matching([], words)
     rows = rows[(rows < len(run.items)) & (items["text"] != "").to_numpy(bool)[rows]]
     if not len(rows):
         draw("texts", empty("search_off", "No item matches", "Try other words."))

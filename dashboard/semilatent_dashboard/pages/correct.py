@@ -33,13 +33,13 @@ def show(context: Context, run: Run) -> None:
     header(context, "Correct", "Labels that look wrong, and the items most worth labelling.")
     desk = Desk(context, "correct")
     view = frame.tabs("queue", *_QUEUES, "History")
-    if view == "History" or context.catalogue is None:
+    if view == "History":
         desk.history()
         return
     with frame.placing():
         found = queue(run, _QUEUES[view])
     if found.entries:
-        body = _entry(context.catalogue, run, found.entries[0], found.position)
+        body = _entry(context.opened, run, found.entries[0], found.position)
     else:
         body = empty("task_alt", "Nothing waits here", "After retraining, there may be more.")
     status = desk.status(text(f"{found.n_waiting:,} waiting", "name"))

@@ -102,7 +102,7 @@ def _experiment(
         on_click=_leave,
     )
     draw("about", section(f"{protocol.title} ({protocol.source})", protocol.purpose))
-    left, right = st.columns([3, 1], gap="medium")
+    left, right = st.columns([5, 2], gap="medium")
     with right, st.container(border=True):
         result = _chosen(results, f"{collection.name}-{name}")
         settings = _settings(collection, name, result)

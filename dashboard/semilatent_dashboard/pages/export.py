@@ -56,7 +56,7 @@ def _tables(catalogue: Catalogue, run: Run | None) -> None:
     )
     for what, (title, content, is_of_run) in _TABLES.items():
         own = run if is_of_run else None
-        with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        with st.container(border=True, horizontal=True, wrap=False, vertical_alignment="center"):
             note = content if own or not is_of_run else "This comes from a run, so train first."
             draw(what, box("tight", text(title, "name"), text(note, "note")))
             st.download_button(

@@ -13,8 +13,17 @@ from semilatent.workflows.finding import DETECTOR, Condition, find, more_like, v
 from semilatent.workflows.run_context import is_discovered
 from semilatent.workflows.sides import NON_VISUAL, VISUAL
 from semilatent_dashboard.components import frame
-from semilatent_dashboard.components.blocks import Block, badge, box, draw, empty, section, text
-from semilatent_dashboard.components.items import item_dialog, item_facts, item_grid, player
+from semilatent_dashboard.components.blocks import (
+    Block,
+    badge,
+    box,
+    draw,
+    empty,
+    more,
+    section,
+    text,
+)
+from semilatent_dashboard.components.items import item_dialog, item_facts, item_grid, player, scored
 from semilatent_dashboard.components.sides import side
 from semilatent_dashboard.components.wording import count
 from semilatent_dashboard.context import Context
@@ -25,11 +34,9 @@ _PAGE, _MOST_HITS, _ALIKE, _FOR_WORDS, _OFFERED = 28, 560, 15, 16, 30
 
 def show(context: Context, run: Run) -> None:
     frame.header("Find", "Search by labels and topics together, by words, or by an example.")
-    catalogue = context.catalogue
-    assert catalogue is not None
     view = frame.tabs("find", _LABELS, _WORDS, _LIKE)
     try:
-        {_LABELS: _by_labels, _WORDS: _by_words, _LIKE: _by_example}[view](catalogue, run)
+        {_LABELS: _by_labels, _WORDS: _by_words, _LIKE: _by_example}[view](context.opened, run)
     except SemilatentError as error:
         frame.problem(error)
 
@@ -70,11 +77,10 @@ def _by_labels(catalogue: Catalogue, run: Run) -> None:
     ]
     n_guessed = found.n_found - found.n_labelled
     total = count(found.n_found, "item")
-    total += f", {n_guessed:,} of them on a detector's word where a label is unknown" * bool(
-        n_guessed
-    )
+    if n_guessed:
+        total += f", {n_guessed:,} of them on a detector's word where a label is unknown"
     total += f". The best {_MOST_HITS} are shown" * (found.n_found > _MOST_HITS)
-    head = box("spread", box("wrap", *understood), text(total, "note"))
+    head = box("spread.folding", box("wrap", *understood), text(total, "note"))
     if not found.hits:
         return _results(
             catalogue,
@@ -106,9 +112,9 @@ def _offers(run: Run, names: dict[Condition, str]) -> Block:
             _condition(run, one, name, action={"add": f"{leads[field]} {name}"})
             for one, name in own[:_OFFERED]
         ]
-        more = text(f"and {len(own) - _OFFERED:,} more", "note") if len(own) > _OFFERED else None
         if own:
-            cards.append(box("card", text(title, "heading"), box("wrap", *badges, more)))
+            offered = box("wrap", *badges, more(len(own), _OFFERED))
+            cards.append(box("card", text(title, "heading"), offered))
     advice = "Join names with commas, and put “not” before those to leave out. Or click one."
     return box("stack", text(advice, "note"), *cards)
 
@@ -156,6 +162,6 @@ def _by_example(catalogue: Catalogue, run: Run) -> None:
         )
     captions = ((other, f"{value:.0%} alike") for other, value in more_like(run, item_id, _ALIKE))
     example = box("card", player(collection, item_id), item_facts(catalogue, item_id))
-    tiles = item_grid(collection, captions, None, 118, key="like")
+    tiles = item_grid(collection, scored(catalogue, captions), None, 118, key="like")
     note = "By their topics. Click one to go on from it."
     return _results(catalogue, box("example", example, section("Nearest items", note, tiles)))

@@ -68,7 +68,7 @@ def show(context: Context, run: Run) -> None:
         header(context, "New classes", "Describe a class, show a few examples of it, or both.")
     desk = Desk(context, "new-classes")
     try:
-        with st.spinner("Placing the items, once for this run…", show_time=True):
+        with frame.placing():
             items = own_items(run)
     except SemilatentError as error:
         desk.draw(None, empty("new_label", "This run cannot look for new classes", str(error)))
@@ -80,8 +80,8 @@ def show(context: Context, run: Run) -> None:
     clicked = desk.draw(search.decide, desk.status(*search.scope()), sides)
     search.pager.controls()
     context.follow(clicked)
-    if "item" in clicked and context.catalogue:
-        item_dialog(context.catalogue, clicked["item"])
+    if "item" in clicked:
+        item_dialog(context.opened, clicked["item"])
 
 
 class _Search:
@@ -172,7 +172,7 @@ class _Search:
         ]
         nothing = empty("search_off", *_NONE_HERE[draft.view])
         body = grid(tiles, TILE_WIDTH) if tiles else nothing
-        return box("stack", box("spread", box("wrap", *views), self._accepting()), body)
+        return box("stack", box("spread.folding", box("wrap", *views), self._accepting()), body)
 
     def _why(self, found: Matches, places: np.ndarray) -> list[list[Block]]:
         if self.draft.view == _MATCHES:

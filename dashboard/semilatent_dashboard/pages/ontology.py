@@ -60,7 +60,7 @@ def show(context: Context, catalogue: Catalogue) -> None:
 
 def _editor(desk: Desk, kind: str, items: dict[str, Block]) -> None:
     names = sorted(items, key=str.casefold)
-    pager = frame.Pager(kind, -(-len(names) // _PAGE) * _PAGE, _PAGE, desk.reviewer.collection.name)
+    pager = frame.Pager(kind, len(names), _PAGE, desk.reviewer.collection.name)
     rows = [
         row(
             field(f"Rename {name}", name, {"do": "rename", "name": name}),

@@ -50,8 +50,8 @@ def show(context: Context, run: Run) -> None:
         return
     clicked = draw("tried", *_answer(run, tried))
     context.follow(clicked)
-    if "item" in clicked and context.catalogue:
-        item_dialog(context.catalogue, clicked["item"])
+    if "item" in clicked:
+        item_dialog(context.opened, clicked["item"])
 
 
 def _tried(run: Run, origins: set[str]) -> Tried | None:
@@ -164,6 +164,6 @@ def _surprise(run: Run, found: Inspection) -> Block:
         "card",
         text("Surprise", "heading"),
         bar(found.surprise_rank, f"{found.surprise:.2f}", help="An ordinary item is near 1."),
-        text(f"More unusual than {found.surprise_rank:.0%} of the collection.", "note"),
+        text(f"More unusual than {min(found.surprise_rank, 0.99):.0%} of the collection.", "note"),
         box("wrap", *reasons) if found.reasons else None,
     )

@@ -11,7 +11,16 @@ from semilatent.workflows.reviewed import Reviewed, reviewed
 from semilatent.workflows.topic_queue import topic_queue
 from semilatent_dashboard.components import controls, frame
 from semilatent_dashboard.components.asking import asking
-from semilatent_dashboard.components.blocks import Action, Block, badge, box, empty, section, text
+from semilatent_dashboard.components.blocks import (
+    Action,
+    Block,
+    badge,
+    box,
+    empty,
+    more,
+    section,
+    text,
+)
 from semilatent_dashboard.components.controls import NO, YES, button, kept, menu
 from semilatent_dashboard.components.desk import Desk, header
 from semilatent_dashboard.components.items import item_facts, item_grid, topic_player
@@ -78,7 +87,7 @@ def _candidates(now: Reviewed) -> list[Topic]:
 
 class _Promotion:
     def __init__(self, context: Context, now: Reviewed, desk: Desk, topic: Topic) -> None:
-        self.catalogue, self.now, self.desk, self.topic = context.catalogue, now, desk, topic
+        self.catalogue, self.now, self.desk, self.topic = context.opened, now, desk, topic
         self.run, self.attribute = now.run, now.review(topic).promoted or ""
         if topic.kind == "attribute":
             self.attribute = now.attributes[topic.name]
@@ -133,7 +142,7 @@ class _Promotion:
             found = next_round(self.run, together, answers, skipped=self.round.passed)
         self.round.ids, self.round.details = found.ids, {}
         self.round.advice = f"{_STAGES[found.stage]} Leave out any that you cannot judge."
-        self.round.seen = self.catalogue.labels.position if self.catalogue else None
+        self.round.seen = self.catalogue.labels.position
         self._show_marks(answers)
 
     def _show_marks(self, answers: dict[str, bool]) -> None:
@@ -143,7 +152,7 @@ class _Promotion:
     def _detail(self, item: str) -> list[Block | None]:
         if item not in self.round.details:
             about = self.run, self.topic
-            facts = item_facts(self.catalogue, item, about) if self.catalogue else None
+            facts = item_facts(self.catalogue, item, about)
             self.round.details[item] = [topic_player(self.run, self.topic, item), facts]
         return self.round.details[item]
 
@@ -154,9 +163,8 @@ class _Promotion:
             tiles = item_grid(
                 self.run.collection, ((i, "") for i in items[:_ANSWERS_SHOWN]), None, 76
             )
-            more = len(items) - _ANSWERS_SHOWN
-            rest = text(f"And {more:,} more.", "note") if more > 0 else None
-            cards.append(box("card", text(f"{title} · {len(items)}", "name"), tiles, rest))
+            rest = more(len(items), _ANSWERS_SHOWN)
+            cards.append(box("card", text(f"{title} · {len(items):,}", "name"), tiles, rest))
         note = "By all reviewers. Click one to judge it again."
         answered = section("Answered so far", note, box("columns", *cards, width=300))
         return answered if answers else box("hidden")

@@ -15,8 +15,8 @@ from semilatent_dashboard.components import frame
 from semilatent_dashboard.components.blocks import Action, Block, bar, box, empty, row, table, text
 from semilatent_dashboard.components.controls import NO, YES, button, field, kept, menu
 from semilatent_dashboard.components.desk import Desk, header
-from semilatent_dashboard.components.intruder import intruder_blocks
-from semilatent_dashboard.components.items import item_facts, item_grid, topic_player
+from semilatent_dashboard.components.intruder import can_be_judged, intruder_blocks
+from semilatent_dashboard.components.items import item_facts, item_grid, scored, topic_player
 from semilatent_dashboard.components.topics import VERDICTS, review_badges, word_cards
 from semilatent_dashboard.context import Context
 
@@ -86,9 +86,9 @@ class _Sitting:
     """The topic that the address names, or else the first that waits."""
 
     def __init__(self, context: Context, run: Run, desk: Desk, queue: list[QueuedTopic]) -> None:
-        self.context, self.run, self.desk, self.queue = context, run, desk, queue
+        self.catalogue, self.run, self.desk, self.queue = context.opened, run, desk, queue
         self.now, self.ids = reviewed(run), [one.topic.id for one in queue]
-        self.seen = context.catalogue.labels.position if context.catalogue else None
+        self.seen = self.catalogue.labels.position
         self.state = st.session_state.setdefault(
             f"sitting-{run.path}", {"item": None, "is_checking": False, "checked": set()}
         )
@@ -120,21 +120,24 @@ class _Sitting:
 
         is_on = self.state["is_checking"]
         hint = "Begin each topic by picking the item that does not belong."
+        check = button("Intruder check", about | {"do": "check"}, "i", is_on=is_on, help=hint)
         return self.desk.status(
             step("Previous", -1, "k"),
             step("Next", 1, "j"),
-            button("Intruder check", about | {"do": "check"}, "i", is_on=is_on, help=hint),
+            *[check] * can_be_judged(self.run.collection),
             _progress(self.queue),
         )
 
     def _topic(self, entry: QueuedTopic, about: Action) -> Block:
-        run, topic, catalogue = self.run, entry.topic, self.context.catalogue
+        run, topic, catalogue = self.run, entry.topic, self.catalogue
         items = run.top_items(topic, _ITEMS)
         item = self.state["item"] if self.state["item"] in items else next(iter(items), None)
         shares = (f"{share:.0%}" for share in run.weights(topic)[run.collection.rows_of(items)])
-        tiles = item_grid(run.collection, zip(items, shares, strict=True), item, 108)
+        tiles = item_grid(
+            run.collection, scored(catalogue, zip(items, shares, strict=True)), item, 108
+        )
         stage = None
-        if item is not None and catalogue is not None:
+        if item is not None:
             shown = topic_player(run, topic, item)
             playing = shown and shown | {"autoplay": item == self.state["item"]}
             stage = box("card", playing, item_facts(catalogue, item, (run, topic)))

@@ -33,6 +33,7 @@ from semilatent_dashboard.components.blocks import (
     text,
 )
 from semilatent_dashboard.components.items import poster
+from semilatent_dashboard.components.read_only import is_read_only
 from semilatent_dashboard.components.sides import text_view, top_text
 from semilatent_dashboard.components.topics import opening, topic_words
 from semilatent_dashboard.context import Context, select
@@ -65,7 +66,7 @@ def _lead_on(context: Context, run: Run) -> None:
     place = st.container(horizontal_alignment="center")
     if other:
         place.button(f"Open {other}", type="primary", on_click=select, kwargs={"run": other})
-    elif place.button("Train DAC_mmst", type="primary"):
+    elif not is_read_only() and place.button("Train DAC_mmst", type="primary"):
         st.session_state[f"model-{run.collection.name}"] = "dac-mmst"
         context.go("training")
 

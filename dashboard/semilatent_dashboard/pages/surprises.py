@@ -56,7 +56,7 @@ def show(context: Context, run: Run) -> None:
     view, now = frame.tabs("list", *_LISTS), reviewed(run)
     rank, meaning, nothing = _LISTS[view]
     ranked = rank(run)
-    pager = frame.Pager("surprises", -(-len(ranked) // _PAGE) * _PAGE, _PAGE, run.path, view)
+    pager = frame.Pager("surprises", len(ranked), _PAGE, run.path, view)
     most = max(ranked["surprise"].max(), 1e-9)
     rows = ranked[pager.rows].to_dict("index").items()
     cards = [_card(now, row, item, view, most) for row, item in rows]
@@ -148,6 +148,6 @@ def _item(context: Context, run: Run, row: int) -> None:
         shown and shown | {"autoplay": True, "at": None},
         _judged(reviewed(run), row),
         box("wrap", *phrases),
-        item_facts(context.catalogue, item_id) if context.catalogue else None,
+        item_facts(context.opened, item_id),
         on_action=lambda action: st.session_state.update({key: action["reason"]}),
     )

@@ -11,7 +11,7 @@ from semilatent.workflows.browsing import best_examples
 from semilatent.workflows.reviewed import reviewed
 from semilatent.workflows.run_context import is_discovered
 from semilatent_dashboard.components.blocks import Block, box, draw, section, text
-from semilatent_dashboard.components.items import item_facts, item_grid, topic_player
+from semilatent_dashboard.components.items import item_facts, item_grid, scored, topic_player
 from semilatent_dashboard.components.topics import kind_badge, review_badges, word_cards
 from semilatent_dashboard.context import Context
 
@@ -32,11 +32,11 @@ def show(context: Context, run: Run, topic: Topic) -> None:
     items = best_examples(run, topic, _ITEMS)
     item = st.session_state.get(key, items[0] if items else None)
     stage = tiles = None
-    if item is not None and context.catalogue is not None:
-        facts = item_facts(context.catalogue, item, (run, topic))
+    if item is not None:
+        facts = item_facts(context.opened, item, (run, topic))
         stage = box("card", topic_player(run, topic, item), facts)
         weights = run.weights(topic)[run.collection.rows_of(items)]
-        captions = zip(items, (f"{weight:.0%}" for weight in weights), strict=True)
+        captions = scored(context.opened, zip(items, map("{:.0%}".format, weights), strict=True))
         meaning = (
             "The detector's chance for each. Items labelled as lacking it are left out."
             if topic.kind == "attribute"

@@ -44,7 +44,12 @@ BLOCKS.field = ({ label, value, name, key, does, most, saves }, draw, send) => {
 BLOCKS.menu = ({ label, options, key, does }, draw, send) => {
   const choices = options.map(([value, text]) => h("option", { value }, text));
   const select = h("select", { "aria-label": label, "data-key": key }, h("option", { value: "" }, label), choices);
-  select.onkeydown = (event) => event.stopPropagation();
+  select.onkeydown = (event) => {
+    event.stopPropagation();
+    if (!select.showPicker || event.ctrlKey || event.metaKey || !/^(\S|Arrow.+|Page.+|Home|End)$/.test(event.key)) return;
+    event.preventDefault(); // On a closed list, these keys would choose, and so decide, unseen.
+    select.showPicker();
+  };
   select.onchange = () => {
     if (select.value) send({ ...does, value: select.value });
     select.value = "";
@@ -57,6 +62,7 @@ BLOCKS.menu = ({ label, options, key, does }, draw, send) => {
 BLOCKS.asking = ({ items, width, ticked }, draw, send) => {
   let marks, version, chosen;
   const cards = items.map(({ face }, place) => Object.assign(draw(face), { onclick: () => choose(place, true) }));
+  cards.forEach((card, place) => card.addEventListener("focusin", () => place === chosen || choose(place, true)));
   const detail = h(".card");
   const step = (key, by) => h("span.hidden", { "data-key": key, onclick: () => choose((chosen + by + cards.length) % cards.length, true) });
   const element = h(".asking.split", { "data-name": "marks" }, h(".grid", { "--width": `${width}px` }, cards), detail, step("ArrowLeft", -1), step("ArrowRight", 1));
@@ -93,20 +99,31 @@ function changedFields(root) {
   return entries.length ? { fields: Object.fromEntries(entries.filter(([, value]) => value !== undefined)) } : {};
 }
 
+// A dialog keeps the focus among the controls that it sees, and it cannot see into the blocks.
+function tabWithin(dialog, root, event) {
+  const stops = [dialog, root].flatMap((part) => [...part.querySelectorAll("button, input, select, [tabindex='0']")]);
+  const place = stops.indexOf(event.composedPath()[0]);
+  stops.at((place + (event.shiftKey ? -1 : 1)) % stops.length).focus();
+}
+
 // The reference is weak, or the window would keep every page that was ever drawn.
 function listenForKeys(reference) {
   const press = (event) => {
     const root = reference.deref();
     if (!root?.isConnected) return removeEventListener("keydown", press, true);
+    const dialog = [...document.querySelectorAll("[role=dialog]")].findLast((one) => one.checkVisibility());
+    if (dialog && !dialog.contains(root.getRootNode().host)) return; // Nobody decides on what is covered.
     const [focus] = event.composedPath();
+    const isTab = dialog && event.key === "Tab";
     const isTaken = focus.matches?.("input, select, textarea") || (focus.role === "tab" && event.key.startsWith("Arrow"));
-    if (isTaken || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (!isTab && (isTaken || event.repeat || event.ctrlKey || event.metaKey || event.altKey)) return;
     const target = [...root.querySelectorAll("[data-key]")].find(
       (one) => one.dataset.key.toLowerCase() === event.key.toLowerCase() && !one.closest(".asking .grid > :not(.chosen)"),
     );
-    if (!target) return;
+    if (!isTab && !target) return;
     event.preventDefault();
     event.stopPropagation();
+    if (isTab) return tabWithin(dialog, root, event);
     if (!target.matches("input, select")) return target.click();
     target.focus();
     target.matches("input") ? target.select() : target.showPicker?.();

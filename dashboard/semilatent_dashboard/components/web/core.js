@@ -32,7 +32,8 @@ function draw(block, send) {
 function clickable(element, act) {
   element.classList.add("clickable");
   element.tabIndex = 0;
-  if (element.tagName !== "TR") element.setAttribute("role", "button");
+  if (element.tagName === "TR") element.ariaLabel = element.cells[0].lastChild?.lastChild?.textContent ?? element.cells[0].textContent;
+  else element.role = "button";
   element.onclick = (event) => {
     event.stopPropagation();
     act();
@@ -69,7 +70,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
   const focused = root.getRootNode().activeElement;
   update(root, data, (action) => {
     root.report("action", { ...action, ...changedFields(root) });
-    if (action.topic || action.go || action.like) root.getRootNode().host.closest("section")?.scrollTo(0, 0);
+    if (action.topic || action.go || action.like || action.experiment || action.do === "open") root.getRootNode().host.closest("section")?.scrollTo(0, 0);
   });
   if (focused?.dataset.action && !focused.isConnected) { // The keyboard keeps its place in what is drawn again.
     const same = (one) => one.dataset.action === focused.dataset.action;

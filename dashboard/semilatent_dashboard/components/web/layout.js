@@ -70,7 +70,7 @@ BLOCKS.checklist = ({ head, rows, ticked }, draw, send) => {
 BLOCKS.cell_clicks = ({ chart, shape, margin, ticked }, draw, send) => {
   let cell, asked;
   const hint = "Click a cell, or come here with Tab and use the arrow keys.";
-  const element = h(".note", { tabindex: 0, role: "application" }, hint);
+  const element = h(".note", { tabindex: 0, role: "application", "aria-label": "The cells of the matrix" }, hint);
   const frame = () => { // page.css draws it.
     const place = { row: cell[0], column: cell[1], rows: shape[0], columns: shape[1], ...margin };
     for (const [name, value] of Object.entries(place)) document.querySelector(`.st-key-${chart}`)?.style.setProperty(`--cell-${name}`, value);
