@@ -91,10 +91,10 @@ window.walk = (() => {
     return 0.2126 * red + 0.7152 * green + 0.0722 * blue;
   }
 
-  // A gradient counts as its first colour. Disabled controls are exempt, as in WCAG, and so are signs.
-  function faint({ parentElement: element }) {
+  // A gradient counts as its first colour. As in WCAG, large text and signs need less, and what is disabled none.
+  function faint({ parentElement: element, data }) {
     const family = lineage(element);
-    if (family.some((one) => one.matches(":disabled, [aria-disabled=true], [data-disabled], [disabled], .tick tspan"))) return [];
+    if (family.some((one) => one.matches(":disabled, [aria-disabled=true], [data-disabled], [disabled]"))) return [];
     let opacity = 1;
     const behind = family.reverse().map(style).map((one) => {
       opacity *= one.opacity;
@@ -105,13 +105,14 @@ window.walk = (() => {
     const { color, fill, fontSize } = style(element);
     const shades = [behind, [...behind, [element instanceof SVGElement ? fill : color, opacity]]].map((layers) => luminance(layers) + 0.05);
     const ratio = Math.max(...shades) / Math.min(...shades);
-    return ratio < (parseFloat(fontSize) >= 24 ? 3 : 4.5) ? [`${fault("Faint", element)} ${ratio.toFixed(1)}`] : [];
+    return ratio < (parseFloat(fontSize) >= 24 || !/[\p{L}\p{N}]/u.test(data) ? 3 : 4.5) ? [`${fault("Faint", element)} ${ratio.toFixed(1)}`] : [];
   }
 
+  const WHOLE = "body, [data-testid=stMain], [role=dialog]";
   const reached = new Map(); // Each element, with how it looked while it had the focus
   const focused = (root = document) => (root.activeElement?.shadowRoot ? focused(root.activeElement.shadowRoot) : root.activeElement);
   const marks = (element) => {
-    const near = [...lineage(element).slice(0, 5), ...(element.closest("label") ?? element).querySelectorAll("*")];
+    const near = [...lineage(element).slice(0, 5).filter((one) => !one.matches(WHOLE)), ...(element.closest("label") ?? element).querySelectorAll("*")];
     return near.map(style).map((one) => [one.outlineStyle, one.boxShadow, one.borderColor, one.backgroundColor]).join();
   };
 
@@ -137,7 +138,7 @@ window.walk = (() => {
 
   // Arrow keys move within tabs and radio groups. A player's picture and lanes repeat its controls.
   function keyboard() {
-    const controls = [...reached.keys()].filter((one) => one.isConnected && !one.matches("body, [data-testid=stMain], [role=dialog]"));
+    const controls = [...reached.keys()].filter((one) => one.isConnected && !one.matches(WHOLE));
     const unmarked = controls.filter((one) => one !== focused() && marks(one) === reached.get(one));
     const served = new Set(controls.flatMap(lineage));
     const GROUP = "[role=tablist], [role=radiogroup], label, .player, [data-testid=stMultiSelect], [data-testid=stSelectbox], [data-testid=stNumberInput], [data-testid=stFileUploader]";

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 
 from playwright.sync_api import sync_playwright
@@ -12,13 +13,17 @@ from playwright.sync_api import sync_playwright
 SCREEN = {"width": 1440, "height": 900}
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 PAGES = ["Ontology and training", "Topics", "Modalities", "Similarity", "Surprises", "Collections"]
+PATIENCE = 60  # Seconds
 
-# A very quick run may begin and end between two frames, and so never show.
 _WATCH = """() => { window.begun = new Promise(resolve => {
-    const options = {attributeFilter: ["data-test-script-state"], subtree: true};
-    new MutationObserver(resolve).observe(document.body, options);
-    setTimeout(resolve, 3000);
-}).then(() => true); }"""
+    const name = "data-test-script-state";
+    const isStart = one => one.oldValue === "notRunning"
+        || one.target.getAttribute(name) !== "notRunning";
+    const options = {attributeFilter: [name], attributeOldValue: true, subtree: true};
+    new MutationObserver(all => all.some(isStart) && resolve()).observe(document.body, options);
+}); }"""
+# A very quick run may begin and end between two frames, and so never show.
+_BEGUN = "Promise.race([window.begun, new Promise(resolve => setTimeout(resolve, 3000))])"
 
 
 @contextmanager
@@ -45,7 +50,9 @@ def chromium(*flags):
 
 
 def open_tab(browser, scheme="light", **options):
-    return browser.new_page(viewport=SCREEN, color_scheme=scheme, **options)
+    page = browser.new_page(viewport=SCREEN, color_scheme=scheme, **options)
+    page.set_default_timeout(1000 * PATIENCE)
+    return page
 
 
 def without_charts(page):
@@ -64,7 +71,7 @@ def answered(page):
     """Wait for the run of the script that the block causes, however late it begins."""
     page.evaluate(_WATCH)
     yield
-    page.evaluate("window.begun")
+    page.evaluate(_BEGUN)
     settle(page)
 
 
@@ -75,7 +82,11 @@ def settle(page):
 
 
 def wait_until(locator, condition):
-    locator.page.wait_for_function(condition, arg=locator.element_handle())
+    """The element is looked for each time, since the page may draw it again."""
+    deadline = time.monotonic() + PATIENCE
+    while not locator.evaluate(condition):
+        assert time.monotonic() < deadline, f"{locator} never met {condition}"
+        locator.page.wait_for_timeout(30)
 
 
 def go(page, name):

@@ -12,7 +12,16 @@ from semilatent.workflows.correcting import evidence, queue
 from semilatent.workflows.reviewing import decisions, topic_reviews
 from semilatent.workflows.topic_queue import intruder_check, topic_queue
 from semilatent.workflows.word_places import peak, traces
-from tests.dashboard.driving import go, open_tab, press, serving, sign, tab, without_charts
+from tests.dashboard.driving import (
+    go,
+    open_tab,
+    press,
+    serving,
+    sign,
+    tab,
+    wait_until,
+    without_charts,
+)
 
 TRUTH = json.loads((Path(__file__).parents[2] / "sample_data/truth/social-events.json").read_text())
 CLIPS, CONCEPT = TRUTH["clips"], "lanterns"
@@ -149,7 +158,10 @@ def test_reviews_show_on_other_pages_and_are_undone(page, url, run):
     page.keyboard.type("Seen indoors")
     page.get_by_role("button", name="Mixed").click()
     expect(page.locator(".card .heading")).to_have_text(second.name)
-    page.get_by_label("Merge into…").select_option(first.id)
+    merge = page.get_by_label("Merge into…")
+    merge.press("ArrowDown")  # It opens the list, and chooses nothing.
+    wait_until(merge, "list => list.matches(':open')")
+    merge.select_option(first.id)
     expect(page.locator(".card .heading")).to_have_text(third.name)
     press(page, "h")
     expect(page.locator(".status")).to_contain_text("3 of")
@@ -199,10 +211,8 @@ def test_each_queue_seeks_to_its_evidence_and_saves(page, url, run, no_charts):
         moment = peak(traces(run, evidence(run, entry), entry.id))
         tab(page, view)
         expect(page.locator(".question")).to_contain_text(entry.why)
-        page.wait_for_function(
-            "([video, at]) => video.paused && Math.abs(video.currentTime - at) < 0.05",
-            arg=[page.locator(".player video").element_handle(), moment],
-        )
+        at_rest = f"video => video.paused && Math.abs(video.currentTime - {moment}) < 0.05"
+        wait_until(page.locator(".player video"), at_rest)
         press(page, "a")
         saved = decisions(run.collection).iloc[-1][["id", "value", "who", "suggested_by"]]
         assert saved.tolist() == [entry.id, entry.suggested, "Ed", run.name]

@@ -44,7 +44,14 @@ def test_a_class_is_described_shown_accepted_and_undone(
     expect(page.locator(".notice")).to_contain_text("name cannot be blank")
 
     page.get_by_label("The class's name").fill(name)
-    page.get_by_role("button", name="Accept").click()
+    tiles.first.locator(".poster").click()
+    expect(page.get_by_role("dialog").locator(".player")).to_be_visible()
+    accept = page.locator("[data-key=a]")
+    accept.evaluate("one => one.addEventListener('click', () => window.isPressed = true)")
+    page.keyboard.press("a")
+    assert not page.evaluate("window.isPressed")  # Keys do not reach what a dialog covers.
+    page.keyboard.press("Escape")
+    accept.click()
     expect(page.locator(".notice")).to_contain_text(name)
     assert set(collection.items["id"][collection.labels().classes == name]) == wanted
     assert Reviewer(collection, "Ann").history(1)["suggested_by"].notna().all()

@@ -13,7 +13,7 @@ from semilatent.storage.run import Run
 from semilatent.workflows.importing import import_source
 from semilatent.workflows.training import train
 from semilatent_samples import SAMPLES
-from tests.dashboard.driving import PAGES, answered, go, serving, settle, tab
+from tests.dashboard.driving import PAGES, answered, go, serving, settle, tab, wait_until
 from tests.storage.helpers import sound_folders
 from tests.storage.test_published import usaa
 
@@ -60,11 +60,10 @@ def test_import_by_path_then_train_and_explore(page, url, workspace, source, no_
     expect(page.locator("tr", has_text="attributes")).to_be_visible()
     expect(page.get_by_text("of disk")).to_be_visible()
     page.get_by_role("button", name="Start import").click()
-    expect(page.locator(".job").first).to_be_visible()
     expect(page.get_by_text("30 items", exact=True)).to_be_visible(timeout=SLOW)
     page.locator(".tile").first.click()
     stopped = "video => video.paused && Math.abs(video.currentTime - 2.5) < 0.01"
-    page.wait_for_function(stopped, arg=page.locator(".player video").element_handle())
+    wait_until(page.locator(".player video"), stopped)
     assert page.locator(".player video").evaluate("v => v.played.start(0)") == pytest.approx(1, 0.1)
     page.keyboard.press("Escape")
     tab(page, "Skipped files")

@@ -33,6 +33,9 @@ def test_items_are_filtered_and_play(page, url, runs, no_charts):
     wait_until(page.locator(".tile img").first, "image => image.naturalWidth > 0")
     page.locator(".tile").first.click()
     wait_until(page.locator(".player video"), "v => v.currentTime > 0.3 && v.videoWidth > 0")
+    for name in ("Close", "Play or pause"):  # The focus starts on the dialog itself.
+        page.keyboard.press("Tab")
+        expect(page.get_by_role("dialog").get_by_role("button", name=name)).to_be_focused()
     page.keyboard.press("Escape")
     tab(page, "Labels")
     n_blank = runs[0].items["class"].isna().sum()
@@ -70,8 +73,11 @@ def test_a_topic_is_drawn_on_a_video_that_seeks_and_plays(page, url, runs, no_ch
 def test_a_sound_word_plays(page, url, runs, no_charts):
     topic = next(topic for topic in runs[1].topics if "mfcc" in topic.modalities)
     page.goto(f"{url}topics?topic={topic.id}")
-    page.locator(".strip.clickable").first.click()
-    expect(page.locator(".strip.playing")).to_have_count(1)
+    strip = page.locator(".strip.clickable").first
+    strip.evaluate("""one => new MutationObserver(
+        () => one.hasPlayed ||= one.matches(".playing")).observe(one, {attributes: true})""")
+    strip.click()
+    wait_until(strip, "one => one.hasPlayed")  # The sound lasts only a second.
 
 
 def test_the_chosen_run_follows_from_page_to_page(page, url, runs):
@@ -102,6 +108,7 @@ def test_a_clicked_cell_shows_its_two_topics(page, url, runs):
         tab(page, view)
         matrix = similarity(other, runs[1], row_kinds=kinds, column_kinds=own)
         expect(page.locator(".st-key-matrix g.ytick")).to_have_count(len(matrix.rows))
+        expect(page.get_by_role("application")).to_be_visible()  # It listens to the chart.
         for row, column in ((2, 5), (6, 1)):
             page.wait_for_timeout(500)  # Plotly takes two quick clicks for a double click.
             page.mouse.click(*cell_position(page, row, column), delay=50)

@@ -57,6 +57,7 @@ def made(tmp_path_factory):
     table.to_csv(source / "items.csv", index=False)
     np.savez(source / "counts.npz", **{f"<b>{MARK}<b> **{MARK}**": PLANTED.counts["modality1"]})
     import_source(source, folder / "space" / NAME)
+    import_source(source, folder / "space" / NAME, ["colour"])
     collection = Collection(folder / "space" / NAME)
     train(collection, Settings(model="dac-mmst"))
     run = train(collection, Settings(attributes=collection.labels().attribute_names[:6]))
@@ -67,6 +68,43 @@ def made(tmp_path_factory):
         one.set_class(marked(0), marked(number))
     experiment("rediscovery", collection, ExperimentSettings(1))
     return collection
+
+
+def _dialog(page, opener):
+    page.locator(opener).first.click()
+    yield page.get_by_role("dialog").locator(".root")
+    page.keyboard.press("Escape")
+    page.get_by_role("dialog").wait_for(state="hidden")
+
+
+def _matches(page, made):
+    page.locator(".describing .badge").first.click()
+    yield page.locator(".match .badge")
+    page.locator(".match").get_by_role("button", name="Example").first.click()
+    page.locator(".shown .poster").wait_for()
+    yield page.locator(".match .name")
+    yield from _dialog(page, ".match .poster")
+
+
+def _prediction(page, made):
+    picture = made.media_path(marked(0)).read_bytes()
+    name = f"<b>{MARK}<b> **{MARK}** _{MARK}_.png"
+    page.get_by_label("Its text").fill(marked("apple"))
+    page.keyboard.press("Enter")
+    yield page.locator(".card.class")
+    upload = {"name": name, "mimeType": "image/png", "buffer": picture}
+    page.locator("input[type=file]").set_input_files(upload)
+    expect(page.locator(".stage img")).to_have_attribute("alt", name)
+    yield page.locator(".card.attribute")
+    yield from _dialog(page, ".tile")
+
+
+_DEEPER = {  # Each yields, for each view that it opens, an element that must show a name as typed.
+    "collections": lambda page, made: _dialog(page, ".tile"),
+    "surprises": lambda page, made: _dialog(page, ".surprise .poster"),
+    "new-classes": _matches,
+    "predict": _prediction,
+}
 
 
 def test_every_page_keeps_names_as_text_and_asks_no_other_host(made, page):
@@ -86,6 +124,10 @@ def test_every_page_keeps_names_as_text_and_asks_no_other_host(made, page):
         for one in PAGES:
             go(page, one.title) if one.path != "collections" else None
             look(one.path)
+            if open_more := _DEEPER.get(one.path):
+                for step, shown in enumerate(open_more(page, made)):
+                    expect(shown.first).to_contain_text(f"<b>{MARK}</b> **{MARK}**")
+                    look(f"{one.path}: step {step}")
             for name in page.get_by_role("tab").all_inner_texts()[1:]:
                 tab(page, name)
                 look(f"{one.path}: {name}")
@@ -133,9 +175,7 @@ def test_visitors_import_only_from_named_folders(page, tmp_path):
     (own / "rain/3.wav").unlink()
     with serving(tmp_path / "space", "--allow", own) as url:
         page.goto(f"{url}?view=Import")
-        expect(page.get_by_text("may not read the collection's media")).to_be_visible(
-            timeout=30_000
-        )
+        expect(page.get_by_text("may not read the collection's media")).to_be_visible()
         for path, answer in (
             (other, "reads only from uploads and from"),
             (own, "1 file not found"),

@@ -76,7 +76,7 @@ class _Shared:
         tops = [largest(run.weights(topic), TOP_ITEMS) for topic in self.topics]
         self.rows = np.unique(np.concatenate([some, *tops]))  # No other item is looked at.
         self.sample = np.searchsorted(self.rows, some)
-        self.weights = run.findings.weights[np.ix_(some, places)]
+        self.weights = run.findings.weights[some][:, places]
         masks = [np.isin(self.rows, top) for top in tops]
         self.tops = np.array(masks, bool).reshape(len(tops), len(self.rows))
         self._last = np.zeros((0, 0), np.float32), np.zeros((0, 0))
