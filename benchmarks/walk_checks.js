@@ -21,7 +21,7 @@ window.walk = (() => {
   }
 
   function texts() {
-    const isForReaders = (one) => style(one).clipPath !== "none" && one.clientWidth === 1;
+    const isForReaders = (one) => style(one).overflowX !== "visible" && one.clientWidth <= 1;
     const elements = shown().filter((one) => !one.matches(`style, option, ${ICON}`));
     const nodes = elements.flatMap((one) => [...one.childNodes].filter((node) => node.nodeType === Node.TEXT_NODE && node.data.trim()));
     return nodes.filter((node) => boxes(node).length && !lineage(node.parentElement).some(isForReaders));

@@ -62,7 +62,7 @@ def made(tmp_path_factory):
     train(collection, Settings(model="dac-mmst"))
     run = train(collection, Settings(attributes=collection.labels().attribute_names[:6]))
     collection.save_subset(marked("subset"), [marked(0)])
-    for number, verdict in enumerate(["meaningful", "junk"]):
+    for number, verdict in enumerate(["junk", "meaningful"]):
         one = Reviewer(collection, f"<b>{MARK}</b> **{MARK}** {number}")
         one.review_topic(run, "d1", name=marked(verdict), note=marked("note"), verdict=verdict)
         one.set_class(marked(0), marked(number))

@@ -139,6 +139,8 @@ def test_the_other_pages_serve_a_dac_mmst_run(page, url, emoji):
     expect(page.locator("tbody tr")).to_have_count(len(emoji.summary.attributes))
     go(page, "Similarity")
     expect(page.locator(".pair")).to_be_visible()
+    tab(page, "Rediscovered attributes")
+    expect(page.locator("tbody tr")).to_have_count(len(emoji.summary.attributes))
     go(page, "Surprises")
     page.locator(".surprise").first.click()
     expect(page.locator(".player")).to_be_visible()

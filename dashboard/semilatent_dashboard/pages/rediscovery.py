@@ -6,7 +6,7 @@ import streamlit as st
 
 from semilatent.figures.style import KINDS
 from semilatent.storage.run import Run
-from semilatent.workflows.comparing import Match, rediscovery
+from semilatent.workflows.comparing import Match, rediscovery, taught
 from semilatent.workflows.reviewed import Reviewed, reviewed
 from semilatent_dashboard.components.blocks import (
     Block,
@@ -31,7 +31,7 @@ _PAGE = 6
 
 
 def show(context: Context, first: Run, second: Run) -> None:
-    reference, run = sorted([first, second], key=lambda one: -len(one.summary.attributes))
+    reference, run = sorted([first, second], key=lambda one: -len(taught(one)))
     found = _rediscovery(reference, run)
     now = reviewed(run)
     novel = [match.topic for match in found.novel if match.topic and now.is_shown(match.topic)]

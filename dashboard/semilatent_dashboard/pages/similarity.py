@@ -8,7 +8,7 @@ from semilatent.figures.matrices import similarity_figure
 from semilatent.figures.style import KINDS, modality_look
 from semilatent.storage.run import Run
 from semilatent.workflows.browsing import closest_pair
-from semilatent.workflows.comparing import Similarity, similarity
+from semilatent.workflows.comparing import Similarity, similarity, taught
 from semilatent.workflows.reviewed import as_shown, reviewed
 from semilatent_dashboard.components import frame
 from semilatent_dashboard.components.blocks import draw, empty
@@ -31,7 +31,7 @@ def show(context: Context, run: Run) -> None:
     controls = st.container(horizontal=True)
     other = run
     if view != "Within this run":
-        differing = sorted(others, key=lambda o: o.summary.attributes == run.summary.attributes)
+        differing = sorted(others, key=lambda o: taught(o) == taught(run))
         other = context.runs[
             controls.selectbox("Compare with", [o.name for o in differing], width=200)
         ]

@@ -125,7 +125,7 @@ def _view(dispute: Disagreement, opinion: Opinion) -> Block:
     stands = text("stands", "note") if opinion == dispute.standing else None
     return box(
         "card.view",
-        box("spread", text(said(opinion.value), "name"), box("wrap", stands, who)),
+        box("spread.folding", text(said(opinion.value), "name"), box("wrap", stands, who)),
         action={"settle": _identity(dispute), "value": opinion.value},
         help="Keep this view",
     )

@@ -80,6 +80,11 @@ def most_alike(run: Run, topic_id: str) -> list[tuple[Topic, float]]:
     return sorted(pairs, key=lambda pair: -pair[1])
 
 
+def taught(run: Run) -> set[str]:
+    """The attributes that have a topic. In a DAC_mmst run, none has."""
+    return {topic.name for topic in run.topics if topic.kind == "attribute"}
+
+
 def rediscovery(reference: Run, run: Run) -> Rediscovery:
     """The paper's Fig. 9: `reference` was trained with attributes that `run` was not given."""
     modalities = common_modalities(reference, run)
@@ -90,7 +95,7 @@ def rediscovery(reference: Run, run: Run) -> Rediscovery:
     def nearest(topics: list[Topic], scores: np.ndarray) -> tuple[Topic | None, float]:
         return (topics[scores.argmax()], float(scores.max())) if scores.any() else (None, 0.0)
 
-    given = {topic.name for topic in run.topic_set.of_kind("attribute").topics}
+    given = taught(run)
     withheld = [
         Match(topic, *nearest(latent.topics, scores))
         for topic, scores in zip(named.topics, values, strict=True)
