@@ -26,6 +26,11 @@ _QUEUES = {
     "Wrong or missing attributes": ATTRIBUTES,
     "Label next": UNLABELLED,
 }
+_WHY_EMPTY = {
+    CLASSES: "No class is in doubt. After retraining, some may be.",
+    ATTRIBUTES: "No detector contradicts a label. Attributes that are given by class are left out.",
+    UNLABELLED: "Every training item has a class, or was skipped.",
+}
 _MOST_BUTTONS = 10  # One for each digit
 
 
@@ -41,7 +46,7 @@ def show(context: Context, run: Run) -> None:
     if found.entries:
         body = _entry(context.opened, run, found.entries[0], found.position)
     else:
-        body = empty("task_alt", "Nothing waits here", "After retraining, there may be more.")
+        body = empty("task_alt", "Nothing waits here", _WHY_EMPTY[_QUEUES[view]])
     status = desk.status(text(f"{found.n_waiting:,} waiting", "name"))
     context.follow(desk.draw(partial(_decide, desk, run), status, body))
 
