@@ -109,10 +109,12 @@ def _subsets(collection: Collection) -> None:
     with right, st.form("list", clear_on_submit=True):
         _import_list(collection)
     with left:
-        st.caption(
-            "Choices of attributes to train with. Tick and save one under Ontology and training."
+        about = "Choices of attributes to train with. Save one under Ontology and training."
+        saved = collection.subsets()
+        draw(
+            "subsets", text(about, "note") if saved else empty("checklist", "No subset yet", about)
         )
-        for place, (name, attributes) in enumerate(collection.subsets().items()):
+        for place, (name, attributes) in enumerate(saved.items()):
             with st.container(border=True):
                 title = text(f"{name} · {count(len(attributes), 'attribute')}", "name")
                 draw(f"subset-{place}", title, box("wrap", *map(badge, attributes[:_MOST_NAMES])))
