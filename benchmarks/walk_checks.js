@@ -55,14 +55,15 @@ window.walk = (() => {
   // The middle of each line, as far as it is in view within whatever hides or scrolls it.
   function lines(node) {
     const element = node.parentElement;
-    if (/rotate\((?!0,|-?90,)/.test(element.closest("text")?.getAttribute("transform"))) return [];
+    const turn = Math.abs(element.closest("text")?.getAttribute("transform")?.match(/rotate\((.*?),/)?.[1] ?? 0);
+    if (turn % 90) return [];
     const edges = lineage(element).filter((one) => style(one).overflowX !== "visible" && !one.matches("[data-testid=stMain], :has([data-testid=stMain])"));
     return boxes(node).map((box) => {
       const all = [box, ...edges.map((one) => one.getBoundingClientRect())];
       const [left, top] = ["left", "top"].map((side) => Math.max(...all.map((one) => one[side])));
       const [right, bottom] = ["right", "bottom"].map((side) => Math.min(...all.map((one) => one[side])));
-      const margin = Math.min(box.height, box.width) / 5;
-      return { element, left: left + 1, right: right - 1, top: top + margin, bottom: bottom - margin };
+      const [x, y] = turn ? [box.width / 5, 1] : [1, box.height / 5];
+      return { element, left: left + x, right: right - x, top: top + y, bottom: bottom - y };
     });
   }
 
