@@ -16,6 +16,7 @@ from tests.dashboard.driving import (
     link,
     open_tab,
     serving,
+    settle,
     sign_in,
     tab,
 )
@@ -25,11 +26,17 @@ _PATIENCE = 600_000  # Milliseconds
 
 
 def _timed(act: Callable[[], object], answer: Locator) -> float:
-    answer.page.locator("[data-test-script-state=notRunning]").wait_for()
+    settle(answer.page)
     start = time.perf_counter()
     act()
     answer.first.wait_for()
     return time.perf_counter() - start
+
+
+def _go(page: Page, name: str) -> None:
+    """Once the page has finished opening the last job's result."""
+    settle(page)
+    go(page, name)
 
 
 def _button(page: Page, name: str) -> Locator:
@@ -54,7 +61,7 @@ def _give_source(page: Page, case: Case, button: str) -> float:
 
 
 def _train(page: Page, model: str, run: str) -> float:
-    go(page, "Ontology and training")
+    _go(page, "Ontology and training")
     tab(page, "Train")
     with answered(page):
         page.get_by_role("radiogroup", name="Model").get_by_text(model).click()
@@ -70,29 +77,29 @@ def _begin(page: Page, case: Case) -> Timings:
     yield "Train M2LATM", _train(page, "M2LATM", "run-001")
     yield "Prepare a run's pages", _idle(case)
     tab(page, "Train")  # A page remembers its tab.
-    go(page, "Collections")
+    _go(page, "Collections")
     steps = pages.measure(page, 1)
     yield from ((one.name, steps[one.step][0]) for one in FEATURES if one.step in steps)
     yield "The slowest click of any page", max(seconds for [seconds] in steps.values())
 
 
 def _use(page: Page, case: Case) -> Timings:
-    go(page, "Find")
+    _go(page, "Find")
     tab(page, "By words")
     yield "Find by words", _enter(page.get_by_role("textbox"), case.word, page.locator(".grid"))
-    go(page, "Predict")
+    _go(page, "Predict")
     answer = page.locator(".card.class")
     if picture := case.picture:
         seconds = _timed(lambda: page.locator("input[type=file]").set_input_files(picture), answer)
     else:
         seconds = _enter(page.get_by_role("textbox"), case.word, answer)
     yield "Predict one item, with details", seconds
-    go(page, "New classes")
+    _go(page, "New classes")
     toggle = page.locator(".describing .badge").first
     yield "Zero-shot", pages.timed_click(page, toggle, ".match")
     example = page.locator(".match").get_by_role("button", name="Example").first
     yield "Few-shot", pages.timed_click(page, example, ".shown")
-    go(page, "Review")
+    _go(page, "Review")
     yield "A decision", pages.timed_click(page, _button(page, "Mixed"), ".heading")
 
 
@@ -105,7 +112,7 @@ def _download(page: Page, what: str) -> float:
 
 
 def _export(page: Page) -> Timings:
-    go(page, "Export")
+    _go(page, "Export")
     yield from ((f"Export {what}, csv", _download(page, what)) for what in EXPORTS)
     for label, suffix in (("Parquet", "parquet"), ("Excel", "xlsx")):
         with answered(page):
@@ -118,7 +125,7 @@ def _export(page: Page) -> Timings:
 
 
 def _jobs(page: Page, case: Case) -> Timings:
-    go(page, "Retrain")
+    _go(page, "Retrain")
     yield (
         "Retrain",
         _timed(page.locator(".st-key-retrain button").first.click, page.locator(".changes")),
@@ -126,7 +133,7 @@ def _jobs(page: Page, case: Case) -> Timings:
     yield "Train DAC_mmst", _train(page, "DAC_mmst", "run-003")
     sided = pages.timed_click(page, link(page, "Visual and"), ".sides")
     yield "Visual and non-visual topics", sided
-    go(page, "Experiments")
+    _go(page, "Experiments")
     page.locator(".card", has_text=EXPERIMENT).click()
     page.get_by_label("Repeats", exact=True).fill("1")
     with answered(page):
@@ -136,7 +143,7 @@ def _jobs(page: Page, case: Case) -> Timings:
 
 
 def _again(page: Page, case: Case) -> Timings:
-    go(page, "Collections")
+    _go(page, "Collections")
     tab(page, "Import")
     yield "What a second import would change", _give_source(page, case, "Apply these changes")
     if case.picture:
