@@ -9,6 +9,7 @@ from semilatent.analysis.ranking import largest
 from semilatent.errors import SemilatentError
 from semilatent.features.text import Vocabulary
 from semilatent.inference.corpus import Matrix, densify, is_present
+from semilatent.models.annotator import TextTopics
 from semilatent.models.fitted import FittedJointly, Reading
 from semilatent.models.modalities import TEXT, media_of
 from semilatent.storage.manifest import read_codebook
@@ -67,10 +68,8 @@ def can_retrieve(run: Run) -> bool:
 
 def retrieve(run: Run, phrase: str, count: int = 16) -> Retrieval:
     """Items for words, through their media's topics and their class. They need no text."""
-    if run.model.annotator is None or not can_retrieve(run):
-        raise SemilatentError(f"{run.name} did not learn from both media and text.")
     check_length(phrase)
-    topics, (vocabulary, text, weights) = run.model.annotator.topics, _index(run)
+    topics, vocabulary, text, weights = text_index(run)
     words = list(dict.fromkeys(vocabulary.encode(phrase)[0].tolist()))
     if not words:
         raise SemilatentError("None of these words is common enough in the text to be known.")
@@ -93,11 +92,13 @@ def visual_shares(run: Run) -> np.ndarray:
 
 
 @lru_cache(maxsize=2)
-def _index(run: Run) -> tuple[Vocabulary, Matrix, np.ndarray]:
-    """The vocabulary, each item's text, and its weights over the text's topics."""
-    assert run.model.annotator is not None
+def text_index(run: Run) -> tuple[TextTopics, Vocabulary, Matrix, np.ndarray]:
+    """The text's topics and vocabulary, each item's text, and its weights over those topics."""
+    if run.model.annotator is None or not can_retrieve(run):
+        raise SemilatentError(f"{run.name} did not learn from both media and text.")
     codebook = read_codebook(run.collection.path, run.summary.codebooks[TEXT])
     visual = visual_shares(run)
-    weights = run.model.annotator.topics.weights(visual, run.findings.class_probabilities)
+    topics = run.model.annotator.topics
+    weights = topics.weights(visual, run.findings.class_probabilities)
     text = run.collection.counts(TEXT)[: len(visual)]
-    return Vocabulary.from_arrays(codebook), text, weights * is_present(visual)[:, None]
+    return topics, Vocabulary.from_arrays(codebook), text, weights * is_present(visual)[:, None]

@@ -19,6 +19,7 @@ from semilatent.storage.collection import Collection
 from semilatent.storage.files import replacing
 from semilatent.storage.parquet import read_table, write_table
 from semilatent.storage.run import Run
+from semilatent.workflows.annotating import text_index
 from semilatent.workflows.item_facts import has_media_words, span_of_item
 from semilatent.workflows.jobs import SPARE, Jobs
 from semilatent.workflows.ontology import attribute_table
@@ -77,8 +78,8 @@ def stored_attribute_table(collection: Collection, target: str = "class") -> pd.
 
 
 def load_tables(run: Run) -> None:
-    """Bring into memory what the queues and New classes rank by, making what is not stored."""
-    for load in (coherences, embedding, own_items):
+    """Bring into memory what the queues, New classes and Find rank by, making what is not stored."""
+    for load in (coherences, embedding, own_items, text_index):
         with suppress(SemilatentError):  # The page that needs it says why.
             load(run)
 

@@ -44,11 +44,6 @@ class Example:
     place: np.ndarray  # x, y, size, time
 
 
-def run_cache(run: Run) -> Path:
-    """The earlier name of `Run.cache`, which its callers should use."""
-    return run.cache
-
-
 def word_sheet(run: Run, topic: Topic, modality: str) -> Path:
     """A WebP file of N_WORDS by N_EXAMPLES tiles, clear where no example was found."""
     if modality not in topic.modalities or not has_media_words(run.collection, modality):
