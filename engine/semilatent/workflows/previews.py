@@ -78,7 +78,7 @@ def stored_attribute_table(collection: Collection, target: str = "class") -> pd.
 
 
 def load_tables(run: Run) -> None:
-    """Bring into memory what the queues, New classes and Find rank by, making what is not stored."""
+    """Load what the queues, New classes and Find rank by, making what is not stored."""
     for load in (coherences, embedding, own_items, text_index):
         with suppress(SemilatentError):  # The page that needs it says why.
             load(run)
