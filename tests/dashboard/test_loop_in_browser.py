@@ -219,6 +219,8 @@ def test_each_queue_seeks_to_its_evidence_and_saves(page, url, run, no_charts):
         expect(page.get_by_text(f"{queue(run, name).entries[0].id} · split")).to_be_visible()
     press(page, "u")
     expect(page.get_by_text(f"{entry.id} · split")).to_be_visible()
+    write(page, "n", "regatta")
+    assert run.collection.labels().classes[entry.row] == "regatta"
 
 
 def test_an_interesting_surprise_does_not_come_back(page, url, run, no_charts):

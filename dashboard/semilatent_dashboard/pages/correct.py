@@ -12,10 +12,11 @@ from semilatent.workflows.correcting import (
     evidence,
     queue,
 )
+from semilatent.workflows.new_classes import accept
 from semilatent.workflows.reviewed import reviewed
 from semilatent_dashboard.components import frame
 from semilatent_dashboard.components.blocks import Action, Block, badge, box, empty, section, text
-from semilatent_dashboard.components.controls import MAYBE, YES, button, kept, menu
+from semilatent_dashboard.components.controls import MAYBE, YES, button, field, kept, menu
 from semilatent_dashboard.components.desk import Desk, header
 from semilatent_dashboard.components.items import item_facts, player, topic_player
 from semilatent_dashboard.components.topics import topic_badge
@@ -70,6 +71,9 @@ def _entry(catalogue: Catalogue, run: Run, entry: Suggestion, seen: int) -> Bloc
         section(question, entry.why),
         pointer,
         *choices,
+        field("A new class", "", about | {"do": "new"}, key="n")
+        if entry.queue == UNLABELLED
+        else None,
         button("Skip", about | {"do": "skip"}, "s", help="It leaves this queue. No label changes."),
         box("wrap", badge("Test item", MAYBE), text(held_out, "note")) if entry.is_test else None,
     )
@@ -126,6 +130,8 @@ def _decide(desk: Desk, run: Run, action: Action) -> None:
         saved = reviewer.skip(action["queue"], item, attribute)
     elif action["do"] == "keep":
         saved = reviewer.confirm(item, attribute, target=target, seen=seen)
+    elif action["do"] == "new":
+        saved = accept(reviewer, run, action["value"], [item])
     elif attribute:
         value = action["value"]
         saved = reviewer.set_attribute(item, attribute, value, seen=seen, suggested_by=run.name)

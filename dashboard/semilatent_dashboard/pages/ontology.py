@@ -32,7 +32,7 @@ from semilatent_dashboard.context import Context
 _PAGE, _MOST_NAMES = 30, 60
 _BEGINNINGS = {
     "attribute": "Add one here, or promote a discovered topic.",
-    "class": "Add some here, and give them to items under Correct.",
+    "class": "Add some here, or name them as you label items under Correct.",
 }
 _RULES = {
     "attribute": "A merged attribute is present wherever either was. A new one starts unknown.",
