@@ -114,7 +114,7 @@ window.walk = (() => {
   const focused = (root = document) => (root.activeElement?.shadowRoot ? focused(root.activeElement.shadowRoot) : root.activeElement);
   const marks = (element) => {
     const near = [...lineage(element).slice(0, 5).filter((one) => !one.matches(WHOLE)), ...(element.closest("label") ?? element).querySelectorAll("*")];
-    return near.map(style).map((one) => [one.outlineStyle, one.boxShadow, one.borderColor, one.backgroundColor]).join();
+    return near.map(style).map((one) => [one.outlineStyle !== "none" && one.outline, one.boxShadow, one.borderColor, one.backgroundColor]).join();
   };
 
   function rest() {

@@ -206,10 +206,7 @@ def _lead_to(context: Context, page: str, label: str) -> None:
 
 def show_error(error: Exception) -> bool:
     """A message in place of a traceback, which goes to the terminal."""
-    if isinstance(error, ReadOnlyError):  # From a callback, so no page has been drawn
-        st.info(str(error), icon=":material/lock:")
-        st.button("Back to the page", type="primary")
-    elif isinstance(error, SemilatentError):
+    if isinstance(error, SemilatentError):
         frame.problem(error)
     else:
         st.error("This page ran into a fault. The terminal that started the app has the details.")

@@ -115,7 +115,7 @@ class AttributePicker:
                 )
         with st.form("subset", clear_on_submit=True, border=False):
             st.text_input("Save what is ticked as", key="subset-name")
-            st.form_submit_button("Save", on_click=self._save)
+            st.form_submit_button("Save", on_click=self._save, disabled=is_read_only())
 
     def _save(self) -> None:
         if name := st.session_state["subset-name"].strip():

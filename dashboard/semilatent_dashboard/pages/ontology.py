@@ -130,7 +130,7 @@ def _subsets(collection: Collection) -> None:
 def _import_list(collection: Collection) -> None:
     upload = st.file_uploader("A list with one attribute a line", max_upload_size=1)
     name = st.text_input("Subset's name", placeholder="The file's name")
-    if not st.form_submit_button("Import the list") or upload is None:
+    if not st.form_submit_button("Import the list", disabled=is_read_only()) or upload is None:
         return
     name = name.strip() or Path(upload.name).stem
     if name in collection.subsets():
