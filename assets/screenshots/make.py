@@ -15,7 +15,7 @@ _SHOTS = {  # Name: colour scheme, address, and what to click there
     "sides": ("light", "sides?collection=emoji", None),
     "modalities": ("light", "modalities", None),
     "surprises": ("dark", "surprises", None),
-    "review": ("light", "review", ".status button:has-text('Next')"),
+    "review": ("light", "review", None),
     "correct": ("dark", "correct", None),
     "new-classes": ("light", "new-classes", ".describing .badge:has-text('night')"),
 }
