@@ -1,6 +1,7 @@
 """Starting the dashboard's server and its workers."""
 
 import http.client
+import signal
 import socket
 import threading
 import time
@@ -8,6 +9,7 @@ import tomllib
 import webbrowser
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, closing, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +27,7 @@ from semilatent_dashboard.sharing import Sharing
 from semilatent_samples import SAMPLES
 
 _EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+_GRACE = 2.0  # Seconds that answers under way get, once the server is told to stop
 _OPTIONS = {
     "browser.gatherUsageStats": False,
     "client.showErrorDetails": "none",
@@ -104,6 +107,7 @@ def _build(jobs: Jobs, announce: Callable[[int], None], **guarded: Any) -> Any:
     @asynccontextmanager
     async def lifespan(app: Any) -> AsyncIterator[None]:
         threading.Thread(target=announce, args=[st.get_option("server.port")], daemon=True).start()
+        _bound_the_stop()
         yield
 
     return st.App(
@@ -113,6 +117,22 @@ def _build(jobs: Jobs, announce: Callable[[int], None], **guarded: Any) -> Any:
         middleware=[Middleware(Guard, **guarded)],
         on_script_error=show_error,
     )
+
+
+def _bound_the_stop() -> None:
+    """Uvicorn would wait for ever on a browser that has stopped reading. Ctrl+C again ends it."""
+    if threading.current_thread() is not threading.main_thread():
+        return
+    insist = threading.Timer(_GRACE, signal.raise_signal, [signal.SIGINT])
+    insist.daemon = True
+
+    def stop(own: Any, *arguments: Any) -> None:
+        own(*arguments)
+        if insist.ident is None:
+            insist.start()
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, partial(stop, signal.getsignal(number)))
 
 
 def _check_address(host: str, port: int | None) -> None:
