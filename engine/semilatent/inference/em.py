@@ -47,6 +47,11 @@ def _normalise(counts: np.ndarray, eta: np.float32, topics: np.ndarray) -> None:
             topics[word, topic] = (counts[word, topic] + eta) / totals[topic]
 
 
+def word_frequencies(corpus: Corpus, eta: float = 1e-3) -> np.ndarray:
+    """(n_words, 1) the whole corpus as one topic."""
+    return normalise_topics(corpus.word_totals()[:, None], eta, corpus.blocks)
+
+
 def random_topics(corpus: Corpus, n_topics: int, rng: np.random.Generator) -> np.ndarray:
     """The corpus's word frequencies times Gamma(2) noise."""
     noise = rng.standard_gamma(2.0, (corpus.n_words, n_topics), dtype=np.float32)

@@ -1,34 +1,31 @@
 """Where training starts: topics read off the corpus's main directions.
 
 From random topics, EM spends most of its passes on finding out what varies at all. A randomised
-SVD of the square-root histograms finds that at the cost of two, and rotating its directions until
-each has a few strong words makes them nearly topics.
+SVD of the square-root histograms finds that at the cost of one or two. Words that point the same
+way in it occur together, so clusters of them are nearly topics, however many are asked for.
 
-Where α opens some topics only for some items, each of those starts at what sets its items apart,
-and the free ones start at random: with a head start, they would take the words of the named ones.
+Where α opens a topic only for some items, its cluster lies in the direction that sets them apart.
+The free topics cluster what is left, and start faint, or they would take the named ones' words.
 """
 
 from functools import reduce
-from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
-from semilatent.inference.corpus import Corpus, Matrix, root_shares
-from semilatent.inference.em import normalise_topics
+from semilatent.inference.corpus import Corpus, root_shares, row_blocks
+from semilatent.inference.em import normalise_topics, word_frequencies
 from semilatent.inference.estep import cold_start
+from semilatent.inference.priors import follows_labels
 from semilatent.parallel import ordered_map, run_all
 
-DENSE_ROTATIONS, SPARSE_ROTATIONS = 12, 4  # sparse words are nearly apart to begin with
-ROTATED_WORDS = 2000  # the words that vary most decide the rotation
-CONTRAST = 16.0  # how far a topic lies beyond the items, in units of their spread along it
+AXES, SHARPNESS = 4.5, 0.55  # each times the root of the number of topics
+CLUSTER_STEPS = 3
+CLUSTERED_WORDS = 2000  # those that vary most; more, if a topic would have fewer than four
+CELLS_AT_ONCE = 100_000
+FLOOR = 0.01  # of each word, spread over all topics: EM never raises what is nil
 RIDGE = 0.05  # for labels that go together, against their mean variance
-
-Roots = list[tuple[slice, Matrix]]
-
-
-class Axes(NamedTuple):
-    scores: np.ndarray  # (n_items, n_axes) centred columns of length 1
-    loadings: np.ndarray  # (n_words, n_axes) how each word goes with them
+FAINT_WORDS, FAINT_USE = 0.01, 0.2  # of free topics beside named ones
 
 
 def informed_start(
@@ -36,72 +33,92 @@ def informed_start(
 ) -> tuple[np.ndarray, np.ndarray]:
     """(n_words, n_topics) topics, and the (n_items, n_topics) counts that go with them."""
     n_items, n_topics = alpha.shape
+    scores, loadings = _principal_axes(corpus, min(n_topics, int(AXES * n_topics**0.5)), rng)
+    is_free = ~follows_labels(alpha)
+    centres = np.empty((n_topics, scores.shape[1]), np.float32)
+    centres[~is_free], unexplained = _label_centres(alpha[:, ~is_free], scores)
+    centres[is_free] = _cluster_centres(loadings @ unexplained, is_free.sum(), rng)
+    frequencies = word_frequencies(corpus)
+    topics = _memberships(loadings, centres)
+    topics *= frequencies
+    sizes = topics.sum(axis=0)
+    uses = alpha * sizes * _softened(2 * n_items**0.5 * scores @ centres.T)
+    if not is_free.all():
+        topics[:, is_free] = FAINT_WORDS * topics[:, is_free] + frequencies * sizes[is_free]
+        uses[:, is_free] *= FAINT_USE
+    return normalise_topics(topics, 0, corpus.blocks), cold_start(corpus.lengths, uses)
+
+
+def _principal_axes(
+    corpus: Corpus, most: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """(n_items, n_axes) centred scores of length 1, and (n_words, n_axes) how words go with them.
+
+    Two steps of subspace iteration, from random directions.
+    """
     roots = run_all(lambda chunk: (chunk[0], root_shares(chunk[1])), corpus.chunks)
-    informed = np.flatnonzero((alpha != alpha[:1]).any(axis=0))
-    if len(informed):
-        scores, loadings = _label_axes(roots, alpha[:, informed])
-    else:
-        steps = DENSE_ROTATIONS if isinstance(roots[0][1], np.ndarray) else SPARSE_ROTATIONS
-        scores, loadings = _rotated(_principal_axes(roots, n_topics, rng), steps)
-        informed = np.arange(scores.shape[1])
-    frequencies = normalise_topics(corpus.word_totals()[:, None], 1e-3)
-    factors = np.empty((n_topics, corpus.n_words), np.float32)
-    factors[informed] = _softened(CONTRAST * loadings * (n_topics / n_items / frequencies) ** 0.5).T
-    others = np.setdiff1d(np.arange(n_topics), informed)
-    factors[others] = rng.standard_gamma(2.0, (len(others), corpus.n_words), np.float32)
-    uses = alpha.copy()
-    uses[:, informed] *= _softened(n_items**0.5 * scores)
-    topics = normalise_topics(frequencies * factors.T, 0, corpus.blocks)
-    return topics, cold_start(corpus.lengths, uses)
+
+    def step(directions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        scores = np.vstack(run_all(lambda chunk: chunk[1] @ directions, roots))
+        scores -= scores.mean(axis=0)
+        values, vectors = np.linalg.eigh((scores.T @ scores).astype(np.float64))
+        kept = values > max(1e-6 * values[-1], 1e-10)
+        kept[-1] = True  # even if all items are the same
+        scores = scores @ (vectors / np.sqrt(values.clip(1e-10)))[:, kept].astype(np.float32)
+        return scores, reduce(np.add, ordered_map(lambda one: one[1].T @ scores[one[0]], roots))
+
+    return step(step(rng.random((corpus.n_words, most), np.float32) - np.float32(0.5))[1])
+
+
+def _label_centres(labels: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each label's direction, by ridge regression, and the matrix that takes them all away."""
+    labels = labels - labels.mean(axis=0)
+    gram, along = labels.T @ labels, labels.T @ scores
+    gram[np.diag_indices_from(gram)] += RIDGE * np.trace(gram) / max(len(gram), 1)
+    slopes = np.linalg.solve(gram, along)
+    return _unit(slopes), np.eye(scores.shape[1], dtype=np.float32) - along.T @ slopes
+
+
+def _cluster_centres(loadings: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """(count, n_axes) spherical k-means, from the strong words that are furthest apart."""
+    lengths = np.linalg.norm(loadings, axis=1)
+    strongest = np.argsort(-lengths)[: max(CLUSTERED_WORDS, 4 * count)]
+    words, strengths = _unit(loadings[strongest]), lengths[strongest]
+    centres = _unit(rng.random((count, words.shape[1]), np.float32) - np.float32(0.5))
+    apart = strengths.copy()
+    for centre in centres:
+        if apart[chosen := apart.argmax()] <= 1e-4 * strengths[0]:
+            break  # There are more topics than words that differ. The others stay random.
+        centre[:] = words[chosen]
+        np.minimum(apart, strengths * (1 - words @ centre), out=apart)
+    for _ in range(CLUSTER_STEPS if count else 0):
+        nearest, columns = (words @ centres.T).argmax(axis=1), np.arange(len(words) + 1)
+        members = sparse.csc_array((strengths, nearest, columns), (count, len(words)))
+        centres = _unit(members @ words + 1e-6 * strengths[0] * centres)
+    return centres
+
+
+def _memberships(loadings: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """(n_words, n_topics) each word shared among the centres that are nearest to it."""
+    sharpness = np.float32(1 + SHARPNESS * len(centres) ** 0.5)
+    memberships = np.empty((len(loadings), len(centres)), np.float32)
+
+    def share_out(words: slice) -> None:
+        near = loadings[words] @ centres.T
+        near *= sharpness / np.abs(near).max(axis=1, keepdims=True).clip(1e-20)
+        np.exp(near, out=near)
+        near /= near.sum(axis=1, keepdims=True)
+        np.add(near, FLOOR / len(centres), out=memberships[words])
+
+    run_all(share_out, row_blocks(len(loadings), CELLS_AT_ONCE // len(centres)))
+    return memberships
+
+
+def _unit(rows: np.ndarray) -> np.ndarray:
+    return rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-20)
 
 
 def _softened(change: np.ndarray) -> np.ndarray:
     """About 1 + change where that is positive, and just above 0 elsewhere."""
     factor = np.maximum(1 + change, -100)
     return (factor + np.sqrt(factor * factor + 0.25)) / 2
-
-
-def _with_loadings(roots: Roots, scores: np.ndarray) -> Axes:
-    return Axes(scores, reduce(np.add, ordered_map(lambda one: one[1].T @ scores[one[0]], roots)))
-
-
-def _label_axes(roots: Roots, labels: np.ndarray) -> Axes:
-    """Ridge regression of the words on the labels."""
-    labels = labels - labels.mean(axis=0)
-    gram = labels.T @ labels
-    gram[np.diag_indices_from(gram)] += RIDGE * np.trace(gram) / len(gram)
-    scores = labels @ np.linalg.inv(gram)
-    return _with_loadings(roots, scores / np.linalg.norm(scores, axis=0))
-
-
-def _principal_axes(roots: Roots, most: int, rng: np.random.Generator) -> Axes:
-    """Two steps of subspace iteration, from random directions."""
-    directions = rng.random((roots[0][1].shape[1], most), np.float32) - np.float32(0.5)
-
-    def step(directions: np.ndarray) -> Axes:
-        scores = np.vstack(run_all(lambda chunk: chunk[1] @ directions, roots))
-        scores -= scores.mean(axis=0)
-        vectors, values = _principal(scores)
-        return _with_loadings(roots, scores @ (vectors / values))
-
-    return step(step(directions).loadings)
-
-
-def _principal(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The right singular vectors and values, the largest first, without those that are nil."""
-    values, vectors = np.linalg.eigh((columns.T @ columns).astype(np.float64))
-    kept = np.flatnonzero(values > max(1e-6 * values.max(initial=0), 1e-10))[::-1]
-    return vectors[:, kept].astype(np.float32), np.sqrt(values[kept], dtype=np.float32)
-
-
-def _rotated(axes: Axes, steps: int) -> Axes:
-    """The same space, on axes along each of which a few words stand out."""
-    vectors, values = _principal(axes.loadings)
-    strongest = np.argsort(-np.einsum("vk,vk->v", axes.loadings, axes.loadings))[:ROTATED_WORDS]
-    basis = axes.loadings[strongest] @ (vectors / values)
-    rotation = np.eye(len(values), dtype=np.float32)
-    for _ in range(steps if len(values) else 0):
-        standing_out = np.maximum(basis @ rotation, 0)
-        left, _, right = np.linalg.svd(basis.T @ (standing_out * standing_out * standing_out))
-        rotation = left @ right
-    return Axes(*(table @ (vectors @ rotation) for table in axes))

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import digamma
 
 from semilatent.inference.corpus import Corpus
-from semilatent.inference.em import TopicFit, fit_topics, normalise_topics
+from semilatent.inference.em import TopicFit, fit_topics, normalise_topics, word_frequencies
 from semilatent.inference.estep import e_step, log_likelihood
 
 TRUNCATION = 120
@@ -90,7 +90,7 @@ class _Search:
         self.corpus, self.named = Corpus.of(counts[inside], corpus.blocks), named[inside]
         self.given, self.asked = Corpus.of(counts[outside]).split(0.5, rng)
         self.named_outside = named[outside]
-        frequencies = normalise_topics(self.corpus.word_totals()[:, None], 0.5, corpus.blocks)
+        frequencies = word_frequencies(self.corpus, 0.5)
         self.unigram = log_likelihood(self.asked, np.ones((len(outside), 1), "f4"), frequencies)
 
     def run(

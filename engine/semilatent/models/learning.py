@@ -33,6 +33,9 @@ PASSES_WITH_LABELS, PASSES_WITHOUT = 20, (8, 200)
 # exp ψ(n + α) is about n + α − ½. With the half put back, plain LDA weighs topics as a collapsed
 # sampler does, and predicts held-out words better.
 COLLAPSED_SHIFT = 0.5
+# With labels, α grows until it is worth this share of an item's words more. At α = 1 a long item
+# hardly uses the topics of its labels, and they predict held-out words less well.
+PRIOR_SHARE = 0.05
 # The sample holds this many cells of a dense matrix. Plain LDA, with no folds to refit, takes more.
 CELLS_WITH_LABELS, CELLS_WITHOUT = 6_000_000, 80_000_000
 CELLS_PER_ENTRY = 4  # what an entry of a sparse matrix costs
@@ -101,6 +104,7 @@ class _Sampled:
     learned: Learned
     stream: Stream
     free_prior: np.ndarray  # (n_free,) α in training
+    present: float  # and that of a label that an item has
 
 
 def learn(lessons: list[Lesson], progress: Progress, checkpoints: Checkpoints) -> list[Learned]:
@@ -137,7 +141,8 @@ def _fit_sample(lesson: Lesson, on_pass: OnPass = lambda done: None) -> _Sampled
         shares = held_out_shares(counts, corpus.blocks, alpha, prior, fit, lesson.folds, eta)
     learned = Learned(Topics(fit.word_topics, prior, length), shares, fit.n_passes)
     free_prior = alpha[0, lesson.layout.free.start :].copy()
-    return _Sampled(learned, Stream(fit.word_counts, eta, prior), free_prior)
+    present = 1.0 if lesson.recipe.learns_count else float(free_prior[0])
+    return _Sampled(learned, Stream(fit.word_counts, eta, prior), free_prior, present)
 
 
 def _fit(corpus: Corpus, lesson: Lesson, on_pass: OnPass) -> tuple[TopicFit, np.ndarray, float]:
@@ -149,6 +154,8 @@ def _fit(corpus: Corpus, lesson: Lesson, on_pass: OnPass) -> tuple[TopicFit, np.
         if layout.n_topics <= layout.free.start:
             raise SemilatentError(f"start needs more than {layout.free.start} topics.")
     alpha = layout.prior(known.classes, known.attributes)
+    if known.any and not recipe.learns_count:
+        alpha *= 1 + PRIOR_SHARE * float(corpus.lengths.sum() / alpha.sum())
     if lesson.start is not None:
         topics = first_topics(corpus, layout.n_topics, rng, lesson.start)
         return resume_topics(corpus, alpha, topics, recipe.eta, on_pass), alpha, recipe.eta
@@ -174,14 +181,15 @@ def _fit(corpus: Corpus, lesson: Lesson, on_pass: OnPass) -> tuple[TopicFit, np.
 
 def _plain_passes(alpha: np.ndarray) -> int:
     """Few where there are few items to a topic: with more, topics would copy single items."""
-    return int(np.clip((alpha.shape[0] / alpha.shape[1]) ** 2, *PASSES_WITHOUT))
+    return int(np.clip((alpha.shape[0] / alpha.shape[1]) ** 1.5, *PASSES_WITHOUT))
 
 
 def _streamed(
     lesson: Lesson, sampled: np.ndarray, found: _Sampled, report: Callable[[float], None]
 ) -> Learned:
     learned, n_items, n_seen = found.learned, len(lesson.order), len(sampled)
-    has_shares, load = lesson.folds is not None, partial(_load, lesson.layout, found.free_prior)
+    has_shares = lesson.folds is not None
+    load = partial(_load, lesson.layout, found.present, found.free_prior)
     shares = np.empty((n_items * has_shares, learned.shares.shape[1]), np.float32)
     shares[sampled[: len(shares)]] = learned.shares
 
@@ -198,7 +206,12 @@ def _streamed(
 
 
 def _load(
-    layout: TopicLayout, free_prior: np.ndarray, counts: Source, length: float, known: Supervision
+    layout: TopicLayout,
+    present: float,
+    free_prior: np.ndarray,
+    counts: Source,
+    length: float,
+    known: Supervision,
 ) -> tuple[Matrix, np.ndarray]:
-    named = layout.prior(known.classes, known.attributes)[:, : layout.free.start]
+    named = present * layout.prior(known.classes, known.attributes)[:, : layout.free.start]
     return rescaled(best_layout(counts), length), full_prior(named, free_prior)

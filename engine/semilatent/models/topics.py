@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from semilatent.inference.corpus import Blocks, Corpus, Matrix, row_totals, scale_rows
-from semilatent.inference.em import TopicFit, fit_topics, random_topics
+from semilatent.inference.em import TopicFit, fit_topics, random_topics, word_frequencies
 from semilatent.inference.estep import e_step, open_counts
+from semilatent.inference.priors import follows_labels
 from semilatent.inference.sticks import FreeTopics, fit_with_sticks, full_prior
 from semilatent.parallel import ordered_map
 
@@ -113,16 +114,18 @@ def held_out_shares(
     """Each training item's open shares under `prior`, from topics refitted without its fold.
 
     The shares found in training hold the item's labels, and the topics hold its words. Refitting
-    from the full model forgets both in a few passes, and keeps each topic in its place.
+    from the full model forgets most of both in a few passes, and keeps each topic in its place.
+    Named topics learn their words anew, or they would keep what the fold's labels taught them.
     """
-    shares = np.zeros_like(fit.item_counts)
+    shares, is_named = np.zeros_like(fit.item_counts), follows_labels(alpha)
 
     def fill(fold: int) -> None:
         inside = folds == fold
+        corpus = Corpus.of(counts[~inside], blocks)
         rest = fit_topics(
-            Corpus.of(counts[~inside], blocks),
+            corpus,
             alpha[~inside],
-            fit.word_topics,
+            np.where(is_named, word_frequencies(corpus), fit.word_topics),
             eta=eta,
             max_passes=REFIT_PASSES,
             start=fit.item_counts[~inside],
