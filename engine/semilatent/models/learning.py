@@ -35,7 +35,7 @@ PASSES_WITH_LABELS, PASSES_WITHOUT = 20, (8, 200)
 COLLAPSED_SHIFT = 0.5
 # With labels, α grows until it is worth this share of an item's words more. At α = 1 a long item
 # hardly uses the topics of its labels, and they predict held-out words less well.
-PRIOR_SHARE = 0.05
+PRIOR_SHARE = 0.04
 # The sample holds this many cells of a dense matrix. Plain LDA, with no folds to refit, takes more.
 CELLS_WITH_LABELS, CELLS_WITHOUT = 6_000_000, 80_000_000
 CELLS_PER_ENTRY = 4  # what an entry of a sparse matrix costs

@@ -13,6 +13,7 @@ from semilatent.inference.sticks import FreeTopics, fit_with_sticks, full_prior
 from semilatent.parallel import ordered_map
 
 REFIT_PASSES = 6
+FADED = 0.85  # if wholly, a refit's topics drift from the model's, and the classifier suffers
 SPREAD_CHUNKS_FROM = 2_000_000  # cells
 WARM_ITERATIONS = 6  # for the items to catch up with topics that are already trained
 WARM_PASSES = 15
@@ -115,9 +116,9 @@ def held_out_shares(
 
     The shares found in training hold the item's labels, and the topics hold its words. Refitting
     from the full model forgets most of both in a few passes, and keeps each topic in its place.
-    Named topics learn their words anew, or they would keep what the fold's labels taught them.
+    Named topics start faded, or they would keep what the fold's labels taught them.
     """
-    shares, is_named = np.zeros_like(fit.item_counts), follows_labels(alpha)
+    shares, faded = np.zeros_like(fit.item_counts), np.float32(FADED) * follows_labels(alpha)
 
     def fill(fold: int) -> None:
         inside = folds == fold
@@ -125,7 +126,7 @@ def held_out_shares(
         rest = fit_topics(
             corpus,
             alpha[~inside],
-            np.where(is_named, word_frequencies(corpus), fit.word_topics),
+            (1 - faded) * fit.word_topics + faded * word_frequencies(corpus),
             eta=eta,
             max_passes=REFIT_PASSES,
             start=fit.item_counts[~inside],
