@@ -17,7 +17,9 @@ from sklearn.decomposition import LatentDirichletAllocation
 from semilatent.parallel import worker_count
 
 ALPHA, ETA = 1.0, 0.01
-UPDATES = 50  # of an item in each visit
+# Items in a batch, and updates of each. Histograms do best in small batches, and text in large.
+SETTINGS = ((8, 10), (8, 20), (16, 10), (32, 5), (512, 5))
+Setting = tuple[int, int]
 Steps = Iterator[tuple[float, np.ndarray]]
 
 
@@ -63,7 +65,9 @@ def gibbs(counts: sparse.csr_array, n_topics: int, seed: int, labels: np.ndarray
     return _steps(lambda: model.train(100, *best), topics)
 
 
-def scikit_learn(counts: sparse.csr_array, n_topics: int, seed: int) -> Steps:
+def scikit_learn(
+    counts: sparse.csr_array, n_topics: int, seed: int, batch: int, updates: int
+) -> Steps:
     """Online variational Bayes, a pass at a time."""
     model = LatentDirichletAllocation(
         n_topics,
@@ -71,26 +75,26 @@ def scikit_learn(counts: sparse.csr_array, n_topics: int, seed: int) -> Steps:
         topic_word_prior=ETA,
         learning_decay=0.51,
         learning_offset=1,
-        batch_size=256,
-        max_doc_update_iter=UPDATES,
+        batch_size=batch,
+        max_doc_update_iter=updates,
+        n_jobs=worker_count() if batch > 100 else 1,
         total_samples=counts.shape[0],
-        n_jobs=worker_count(),
         random_state=seed,
     )
     counts = counts.astype(np.float32)
     return _steps(lambda: model.partial_fit(counts), lambda: model.components_)
 
 
-def gensim(counts: sparse.csr_array, n_topics: int, seed: int) -> Steps:
-    """The same method. Its LdaMulticore keeps one core for itself, and gains nothing on two."""
+def gensim(counts: sparse.csr_array, n_topics: int, seed: int, batch: int, updates: int) -> Steps:
+    """The same method. It does better with higher priors. LdaMulticore gains nothing on two cores."""
     rows = list(Sparse2Corpus(sparse.csr_matrix(counts), documents_columns=False))
     model = LdaModel(
         num_topics=n_topics,
         id2word={word: str(word) for word in range(counts.shape[1])},
-        alpha=ALPHA,
-        eta=ETA,
-        chunksize=256,
-        iterations=UPDATES,
+        alpha=ALPHA + 0.5,
+        eta=10 * ETA,
+        chunksize=batch,
+        iterations=updates,
         eval_every=None,
         random_state=seed,
     )

@@ -8,6 +8,7 @@ trainer's topics. Our time is that of a whole `fit` with default settings, compi
 
 import argparse
 import ast
+from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 from itertools import islice, product
@@ -19,10 +20,11 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 from benchmarks import peers
 from benchmarks.common import collection, show, timed
+from benchmarks.peers import SETTINGS, Setting
 from semilatent import M2LATM
 
 N_TRAINED, N_SCORED = 800, 200  # rows; text trains on all that are not scored
-PASSES = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 30, 50, 100, 200)
+PASSES = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 18, 20, 30, 50, 100, 200)
 
 
 def perplexity(topic_words: np.ndarray, counts: sparse.csr_array) -> float:
@@ -78,8 +80,11 @@ def race(name: str, n_topics: int, seed: int, converged: bool) -> dict[str, floa
     target = perplexity(topics, test)
     found = {"tomotopy's perplexity": target, "tomotopy's seconds": fastest}
     for peer in (peers.scikit_learn, peers.gensim) if labels is None else ():
-        seconds, reached = _until(peer(train, n_topics, seed), test, target, fastest)
-        found[f"{peer.__name__}'s perplexity, when it stops or falls behind"] = reached
+        trials = {setting: _Trial(peer(train, n_topics, seed, *setting)) for setting in SETTINGS}
+        best, seconds = _best_setting(trials, test, target, fastest)
+        found[f"{peer.__name__}'s seconds"] = seconds
+        found[f"{peer.__name__}'s batch"] = best[0]
+        found[f"{peer.__name__}'s perplexity then"] = trials[best].perplexity
         fastest = min(fastest, seconds)
     given = train.toarray() if is_dense else train
 
@@ -88,38 +93,49 @@ def race(name: str, n_topics: int, seed: int, converged: bool) -> dict[str, floa
         return model.fit(given, attributes=labels).topic_words_["words"]
 
     score = cache(lambda passes: perplexity(fit(passes), test))
-    found["our perplexity at convergence"] = score(PASSES[-1])
     found["our perplexity by default"] = score(None)
     passes = next((count for count in PASSES if score(count) <= target), None)
     if passes is None:
         found["NOT REACHED: timed to this perplexity, 1% higher"] = 1.01 * target
         passes = next((count for count in PASSES if score(count) <= 1.01 * target), None)
     ours: list[float] = []
-    for _ in range(5 if passes else 0):
+    for _ in range(9 if passes else 0):
         with timed(ours):
             fit(passes)
     seconds = float(np.median(ours or [np.inf]))
     found |= {"our passes": passes or np.nan, "our seconds": seconds}
+    found["times faster than tomotopy"] = found["tomotopy's seconds"] / seconds
     found["times faster than the fastest"] = fastest / seconds
     if converged:
+        found["our perplexity with max_iter=200"] = score(PASSES[-1])
         found["tomotopy's after 1,000"] = perplexity(next(islice(sweeps, 8, None))[1], test)
     return found
 
 
-def _until(
-    steps: peers.Steps, test: sparse.csr_array, target: float, limit: float
-) -> tuple[float, float]:
-    """The seconds at which a peer reaches the target or passes the limit, and its perplexity.
+@dataclass
+class _Trial:
+    steps: peers.Steps
+    seconds: float = 0.0
+    perplexity: float = np.inf
 
-    It is scored at a quarter of the limit, and whenever its time has doubled.
-    """
-    due = limit / 4
-    for seconds, topics in steps:
-        if seconds >= due:
-            reached, due = perplexity(topics, test), min(2 * seconds, limit)
-            if reached <= target or seconds >= limit:
-                break
-    return seconds, reached
+    def run(self, test: sparse.csr_array, target: float, limit: float) -> float:
+        """Go on until the limit. Returns the seconds to the target, or infinity."""
+        while self.seconds < limit and self.perplexity > target:
+            due = 1.1 * self.seconds
+            self.seconds, topics = next(step for step in self.steps if step[0] >= due)
+            self.perplexity = perplexity(topics, test)
+        return self.seconds if self.perplexity <= target else np.inf
+
+
+def _best_setting(
+    trials: dict[Setting, _Trial], test: sparse.csr_array, target: float, limit: float
+) -> tuple[Setting, float]:
+    """Every setting has an eighth of the time to beat, and then the best has all of it."""
+    share = limit / 8
+    for trial in trials.values():
+        share = min(share, trial.run(test, target, share))
+    best = min(trials, key=lambda one: (max(trials[one].perplexity, target), trials[one].seconds))
+    return best, trials[best].run(test, target, limit)
 
 
 def main() -> None:

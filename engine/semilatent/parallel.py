@@ -93,3 +93,9 @@ def ordered_map(function: Callable[[Task], Result], tasks: Iterable[Task]) -> It
 def run_all(function: Callable[[Task], Result], tasks: Iterable[Task]) -> list[Result]:
     """All results of `ordered_map`."""
     return list(ordered_map(function, tasks))
+
+
+def run_both(first: Callable[[], Task], second: Callable[[], Result]) -> tuple[Task, Result]:
+    """Two unlike jobs, side by side."""
+    results: list[Any] = run_all(lambda job: job(), [first, second])
+    return results[0], results[1]

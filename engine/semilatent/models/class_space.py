@@ -81,9 +81,9 @@ class ClassSpace:
 
 
 def fit_class_space(similarities: np.ndarray, known: Supervision) -> ClassSpace:
-    """From the items' similarities under the joint kernel, which are overwritten."""
+    """From the items' similarities under the joint kernel."""
     mean = similarities.mean(axis=0)
-    similarities -= mean
+    similarities = similarities - mean
     components = _components(similarities)
     features = similarities @ components
     spread, rotation = _discriminants(features, known, len(mean))
