@@ -86,7 +86,7 @@ def scikit_learn(
 
 
 def gensim(counts: sparse.csr_array, n_topics: int, seed: int, batch: int, updates: int) -> Steps:
-    """The same method. It does better with higher priors. LdaMulticore gains nothing on two cores."""
+    """The same method, with higher priors. On two cores, LdaMulticore is no faster."""
     rows = list(Sparse2Corpus(sparse.csr_matrix(counts), documents_columns=False))
     model = LdaModel(
         num_topics=n_topics,

@@ -93,7 +93,7 @@ def race(name: str, n_topics: int, seed: int, converged: bool) -> dict[str, floa
         return model.fit(given, attributes=labels).topic_words_["words"]
 
     score = cache(lambda passes: perplexity(fit(passes), test))
-    found["our perplexity by default"] = score(None)
+    found["our perplexity at convergence, by default"] = score(None)
     passes = next((count for count in PASSES if score(count) <= target), None)
     if passes is None:
         found["NOT REACHED: timed to this perplexity, 1% higher"] = 1.01 * target
@@ -107,7 +107,6 @@ def race(name: str, n_topics: int, seed: int, converged: bool) -> dict[str, floa
     found["times faster than tomotopy"] = found["tomotopy's seconds"] / seconds
     found["times faster than the fastest"] = fastest / seconds
     if converged:
-        found["our perplexity with max_iter=200"] = score(PASSES[-1])
         found["tomotopy's after 1,000"] = perplexity(next(islice(sweeps, 8, None))[1], test)
     return found
 

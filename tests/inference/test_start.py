@@ -58,3 +58,9 @@ def test_any_corpus_gives_distributions_that_respect_the_prior(seed, rows, words
     np.testing.assert_allclose(word_topics.sum(axis=0), 1, rtol=1e-5)
     np.testing.assert_allclose(items.sum(axis=1), counts.sum(axis=1), rtol=1e-5)
     assert not items[alpha == 0].any()
+
+
+def test_more_topics_than_words_all_start_apart():
+    counts = np.random.default_rng(0).poisson(3, (50, 6)).astype(np.float32)
+    topics, _ = informed_start(Corpus.of(counts), np.ones((50, 20), "f4"), np.random.default_rng(0))
+    assert len(np.unique(topics.round(4), axis=1).T) == 20

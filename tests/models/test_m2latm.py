@@ -201,3 +201,19 @@ def test_bad_arguments_are_named(settings, arguments, message):
 def test_unknown_modalities_are_named(model):
     with pytest.raises(SemilatentError, match="sound with 3 words"):
         model.transform({"sound": np.ones((1, 3))})
+
+
+def test_plain_lda_stops_before_its_topics_copy_single_items():
+    rng = np.random.default_rng(0)
+    counts, _ = lda_corpus(10, n_items=260, length=3000)
+    counts = rng.poisson(counts * rng.gamma(0.5, size=counts.shape))  # bursts, as in real media
+    given = rng.binomial(counts[60:], 0.5)
+
+    def likelihood(model):
+        chances = (0.98 * model.transform(given) + 0.02 / 30) @ model.topic_words_["words"]
+        return ((counts[60:] - given) * np.log(chances)).sum()
+
+    stopped, forced = (M2LATM(30, tol=tol, random_state=0).fit(counts[:60]) for tol in (1e-5, 0))
+    assert stopped.n_iter_ < 30
+    assert forced.n_iter_ == 200
+    assert likelihood(stopped) > likelihood(forced)

@@ -6,8 +6,8 @@ from semilatent import import_source
 from semilatent.experiments.planted import plant
 from semilatent.inference import streaming
 from semilatent.models import fitted, items, learning
+from semilatent.storage.sources import histograms as source_histograms
 from semilatent.workflows import trials
-from semilatent.workflows.importing import words as importing_words
 
 PLANTED = plant(n_items=900)
 
@@ -26,7 +26,8 @@ def low_limits(monkeypatch):
 @pytest.fixture
 def histograms(tmp_path, monkeypatch):
     """A collection of the planted items with a word of text each, in several shards."""
-    monkeypatch.setattr(importing_words, "_CELLS_PER_SHARD", 20_000)
+    for name in ("COUNTS_AT_ONCE", "_CELLS_AT_ONCE"):
+        monkeypatch.setattr(source_histograms, name, 20_000)
     source = tmp_path / "source"
     source.mkdir()
     names = np.array(["cat", "dog", "fox", "hen"])[PLANTED.classes]
@@ -34,4 +35,5 @@ def histograms(tmp_path, monkeypatch):
     table.assign(**{"class": names, "text": names}).to_csv(source / "items.csv", index_label="id")
     np.savez(source / "counts.npz", **PLANTED.counts)
     import_source(source, tmp_path / "histograms")
+    assert len(list(tmp_path.glob("histograms/words/*/*.npz"))) > 6
     return tmp_path / "histograms"

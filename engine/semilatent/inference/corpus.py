@@ -41,8 +41,7 @@ def best_layout(counts: Source) -> Matrix:
     """The same numbers in memory as float32, dense or sparse, whichever multiplies faster."""
     if isinstance(counts, Stored):
         counts = counts.read(counts.positions)
-    is_sparse = not isinstance(counts, np.ndarray)
-    filled = counts.count_nonzero() if is_sparse else np.count_nonzero(counts)  # type: ignore[union-attr]
+    filled = np.count_nonzero((counts if isinstance(counts, np.ndarray) else counts.data) != 0)
     if filled < DENSE_FROM * counts.shape[0] * counts.shape[1]:
         return sparse.csr_array(counts, dtype=np.float32)
     return np.ascontiguousarray(densify(counts), dtype=np.float32)

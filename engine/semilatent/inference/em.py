@@ -70,6 +70,7 @@ def fit_topics(
     start: np.ndarray | None = None,
     steer: Callable[[np.ndarray], np.ndarray] | None = None,
     on_pass: Callable[[int], None] = lambda done: None,
+    is_done: Callable[[int, np.ndarray], bool] = lambda done, word_topics: False,
 ) -> TopicFit:
     """Improve `word_topics` until a pass gains less than `tolerance` nats a word.
 
@@ -108,6 +109,6 @@ def fit_topics(
         ahead_words = normalise_topics(ahead_words, 0, corpus.blocks)
         item_counts, word_topics = step.item_counts, improved
         on_pass(done)
-        if abs(gain) < tolerance and done > 2 * CHECK_EVERY:
+        if is_done(done, word_topics) or (abs(gain) < tolerance and done > 2 * CHECK_EVERY):
             break
     return TopicFit(word_topics, step.word_counts, item_counts, objective, done)

@@ -20,7 +20,7 @@ from semilatent.inference.priors import follows_labels
 from semilatent.parallel import ordered_map, run_all
 
 AXES, SHARPNESS = 4.5, 0.55  # each times the root of the number of topics
-CLUSTER_STEPS = 3
+CLUSTER_WORK, CLUSTER_STEPS = 200, (2, 8)  # steps times topics: small clusters settle at once
 CLUSTERED_WORDS = 2000  # those that vary most; more, if a topic would have fewer than four
 CELLS_AT_ONCE = 100_000
 FLOOR = 0.01  # of each word, spread over all topics: EM never raises what is nil
@@ -91,7 +91,7 @@ def _cluster_centres(loadings: np.ndarray, count: int, rng: np.random.Generator)
             break  # There are more topics than words that differ. The others stay random.
         centre[:] = words[chosen]
         np.minimum(apart, strengths * (1 - words @ centre), out=apart)
-    for _ in range(CLUSTER_STEPS if count else 0):
+    for _ in range(np.clip(CLUSTER_WORK // count, *CLUSTER_STEPS) if count else 0):
         nearest, columns = (words @ centres.T).argmax(axis=1), np.arange(len(words) + 1)
         members = sparse.csc_array((strengths, nearest, columns), (count, len(words)))
         centres = _unit(members @ words + 1e-6 * strengths[0] * centres)

@@ -14,8 +14,8 @@ import numpy as np
 from scipy.special import digamma
 
 from semilatent.inference.corpus import Corpus
-from semilatent.inference.em import TopicFit, fit_topics, normalise_topics, word_frequencies
-from semilatent.inference.estep import e_step, log_likelihood
+from semilatent.inference.em import TopicFit, fit_topics, normalise_topics
+from semilatent.inference.held_out import HeldOut
 
 TRUNCATION = 120
 STICK_CONCENTRATION = 1.0  # the paper's μ
@@ -25,8 +25,6 @@ TRIAL_PASSES = 8
 MOST_TRIALS = 40
 SMALLEST_ALPHA = 0.02  # below this, the E-step cannot give an item a topic that it once lost
 LARGEST_ALPHA = 0.5  # the mean over topics: the fixed point overestimates α₀, and would run away
-HELD_OUT = 0.15
-MOST_SEARCHED = 10_000
 WORTH_A_TOPIC = 0.001  # the share of all that the topics explain which one must add, to stay
 MOST_ROWS = 2000  # items that judge which merges to propose
 
@@ -75,23 +73,14 @@ class StickFit(FreeTopics):
 
 
 class _Search:
-    """Short fits on most items, each scored on the rest: half of their words, given the other half.
-
-    Words held out of the fitted items themselves would reward a topic for each item.
-    """
+    """Short fits on most items, each scored on the rest."""
 
     def __init__(
         self, corpus: Corpus, named: np.ndarray, rng: np.random.Generator, tick: Callable[[], None]
     ) -> None:
-        order = rng.permutation(len(named))[:MOST_SEARCHED]
-        outside = order[: max(1, round(HELD_OUT * len(order)))]
-        inside = order[len(outside) :] if len(order) > 1 else order
-        counts, self.tick = corpus.matrix(), tick
-        self.corpus, self.named = Corpus.of(counts[inside], corpus.blocks), named[inside]
-        self.given, self.asked = Corpus.of(counts[outside]).split(0.5, rng)
-        self.named_outside = named[outside]
-        frequencies = word_frequencies(self.corpus, 0.5)
-        self.unigram = log_likelihood(self.asked, np.ones((len(outside), 1), "f4"), frequencies)
+        self.split, self.tick = HeldOut(corpus, rng), tick
+        self.corpus, self.named = self.split.corpus, named[self.split.inside]
+        self.named_outside = named[self.split.outside]
 
     def run(
         self, words: np.ndarray, items: np.ndarray | None, prior: np.ndarray, eta: float
@@ -106,9 +95,7 @@ class _Search:
             on_pass=lambda done: self.tick(),
         )
         alpha = full_prior(self.named_outside, np.maximum(prior, LARGEST_ALPHA))
-        gamma = alpha + e_step(self.given, fit.word_topics, alpha, iterations=25).item_counts
-        score = log_likelihood(self.asked, gamma / gamma.sum(1, keepdims=True), fit.word_topics)
-        return StickFit(fit, prior, eta, score - self.unigram)
+        return StickFit(fit, prior, eta, self.split.gain(fit.word_topics, alpha))
 
     def after_merges(self, state: StickFit, n_merges: int) -> StickFit:
         word_counts, items, prior = _merged(state, self.named.shape[1], n_merges)

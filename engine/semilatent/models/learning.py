@@ -11,6 +11,7 @@ from semilatent.cluster import is_on_cluster, spread
 from semilatent.errors import SemilatentError
 from semilatent.inference.corpus import Corpus, Matrix, Source, best_layout
 from semilatent.inference.em import TopicFit, fit_topics, random_topics
+from semilatent.inference.held_out import useful_passes
 from semilatent.inference.priors import TopicLayout
 from semilatent.inference.start import informed_start
 from semilatent.inference.sticks import full_prior
@@ -29,7 +30,8 @@ from semilatent.models.topics import (
 from semilatent.progress import Progress
 
 # Classes and attributes stop gaining from further passes long before the likelihood does.
-PASSES_WITH_LABELS, PASSES_WITHOUT = 20, (8, 200)
+PASSES_WITH_LABELS, PASSES_WITHOUT = 20, 200
+ALWAYS_USEFUL, ITEMS_ENOUGH = 30, 50  # passes; and items to a topic, with which none is copied
 # exp ψ(n + α) is about n + α − ½. With the half put back, plain LDA weighs topics as a collapsed
 # sampler does, and predicts held-out words better.
 COLLAPSED_SHIFT = 0.5
@@ -163,25 +165,27 @@ def _fit(corpus: Corpus, lesson: Lesson, on_pass: OnPass) -> tuple[TopicFit, np.
         named, topics = alpha[:, : layout.free.start], random_topics(corpus, layout.n_topics, rng)
         found = count_topics(corpus, named, topics, rng, on_pass)
         return found.fit, full_prior(named, found.prior), found.eta
+    passes = recipe.max_passes or (PASSES_WITH_LABELS if known.any else PASSES_WITHOUT)
     if not known.any:
         alpha += COLLAPSED_SHIFT
+        if (
+            recipe.tolerance
+            and passes > ALWAYS_USEFUL
+            and len(alpha) < ITEMS_ENOUGH * layout.n_topics
+        ):
+            passes = useful_passes(corpus, alpha, recipe.eta, passes, rng.spawn(1)[0], on_pass)
     topics, items = informed_start(corpus, alpha, rng)
     fit = fit_topics(
         corpus,
         alpha,
         topics,
         eta=recipe.eta,
-        max_passes=recipe.max_passes or (PASSES_WITH_LABELS if known.any else _plain_passes(alpha)),
+        max_passes=passes,
         tolerance=recipe.tolerance,
         start=items,
         on_pass=on_pass,
     )
     return fit, alpha, recipe.eta
-
-
-def _plain_passes(alpha: np.ndarray) -> int:
-    """Few where there are few items to a topic: with more, topics would copy single items."""
-    return int(np.clip((alpha.shape[0] / alpha.shape[1]) ** 1.5, *PASSES_WITHOUT))
 
 
 def _streamed(

@@ -39,7 +39,8 @@ class M2LATM(TopicEstimator):
         free topics each modality needs; `n_topics_in_use_` then gives each modality's total.
     topics_per_class : class topics for each class.
     max_iter : the most passes over the data. By default 20, or up to 200 for plain LDA.
-    tol : training stops once a pass gains less than this, in nats a word.
+    tol : training stops once a pass gains less than this, in nats a word. Past 30 passes, plain
+        LDA also stops where held-out items gain no more. With 0, every pass is made.
     eta : the smoothing added to each word's count in each topic. "auto" chooses its own.
     words_per_item : the length to which rows are rescaled, for all modalities or as a dict; 0
         leaves them alone. By default only histograms that are not whole numbers are rescaled.
@@ -62,7 +63,7 @@ class M2LATM(TopicEstimator):
         *,
         topics_per_class: int = 1,
         max_iter: int | None = None,
-        tol: float = 5e-5,
+        tol: float = 1e-5,
         eta: float = 0.01,
         words_per_item: float | dict[str, float] | None = None,
         random_state: int | np.random.RandomState | None = None,

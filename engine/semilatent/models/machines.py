@@ -57,7 +57,9 @@ def _fit(items: Items, landmarks: np.ndarray, progress: Progress) -> Machines:
     weights = _weights({name: merits[name] for name in media})
     joint = joint_view(views, weights)
     views.clear()
-    parts, space = run_both(lambda: ridge(joint, word_targets), lambda: fit_class_space(joint, known))
+    parts, space = run_both(
+        lambda: ridge(joint, word_targets), lambda: fit_class_space(joint, known)
+    )
     fits[JOINT if media[1:] else media[0]], fits[WORDS] = side_by_side(parts[:2]), parts[2]
     experts = KernelExperts(kernels, weights, {name: fit[0] for name, fit in fits.items()}, words)
     return Machines(experts, {name: fit[1] for name, fit in fits.items()}, space)
