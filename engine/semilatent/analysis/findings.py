@@ -18,7 +18,7 @@ from semilatent.progress import Progress
 
 @dataclass(frozen=True)
 class Findings:
-    """No item's values come from a model that saw its labels."""
+    """Every item's values are held out."""
 
     shares: dict[str, np.ndarray]  # modality: (n_items, n_rows)
     weights: np.ndarray  # (n_items, n_topics), as `topic_weights` gives them

@@ -25,7 +25,7 @@ CLUSTERED_WORDS = 2000  # those that vary most; more, if a topic would have fewe
 CELLS_AT_ONCE = 100_000
 FLOOR = 0.01  # of each word, spread over all topics: EM never raises what is nil
 RIDGE = 0.05  # for labels that go together, against their mean variance
-FAINT_WORDS, FAINT_USE = 0.01, 0.2  # of free topics beside named ones
+FAINT_WORDS, FAINT_USE = 0.01, 0.03  # of free topics beside named ones
 
 
 def informed_start(

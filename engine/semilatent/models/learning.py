@@ -30,7 +30,7 @@ from semilatent.models.topics import (
 from semilatent.progress import Progress
 
 # Classes and attributes stop gaining from further passes long before the likelihood does.
-PASSES_WITH_LABELS, PASSES_WITHOUT = 20, 200
+PASSES_WITH_LABELS, PASSES_WITHOUT = 15, 200
 ALWAYS_USEFUL, ITEMS_ENOUGH = 30, 50  # passes; and items to a topic, with which none is copied
 # exp ψ(n + α) is about n + α − ½. With the half put back, plain LDA weighs topics as a collapsed
 # sampler does, and predicts held-out words better.

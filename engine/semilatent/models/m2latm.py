@@ -38,7 +38,7 @@ class M2LATM(TopicEstimator):
         and from 12 to 100 free topics, by the number of items and classes. "auto" learns how many
         free topics each modality needs; `n_topics_in_use_` then gives each modality's total.
     topics_per_class : class topics for each class.
-    max_iter : the most passes over the data. By default 20, or up to 200 for plain LDA.
+    max_iter : the most passes over the data. By default 15, or up to 200 for plain LDA.
     tol : training stops once a pass gains less than this, in nats a word. Past 30 passes, plain
         LDA also stops where held-out items gain no more. With 0, every pass is made.
     eta : the smoothing added to each word's count in each topic. "auto" chooses its own.

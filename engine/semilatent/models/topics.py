@@ -16,7 +16,7 @@ REFIT_PASSES = 6
 FADED = 0.85  # if wholly, a refit's topics drift from the model's, and the classifier suffers
 SPREAD_CHUNKS_FROM = 2_000_000  # cells
 WARM_ITERATIONS = 6  # for the items to catch up with topics that are already trained
-WARM_PASSES = 15
+WARM_PASSES = 10
 LONGEST_RESCALED = 5000.0
 WORDS_PER_DISTINCT = 10.0
 
