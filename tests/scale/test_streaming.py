@@ -13,7 +13,6 @@ from semilatent.inference.corpus import best_layout, densify
 from semilatent.models.inputs import check_labels
 from semilatent.models.items import Items
 from semilatent.storage.shards import WordShards
-from semilatent.workflows import trials
 from tests.scale.conftest import PLANTED
 
 pytestmark = pytest.mark.usefixtures("low_limits")
@@ -50,7 +49,7 @@ def test_the_order_leads_with_rare_labels_and_keeps_groups_whole():
 def test_words_left_on_disk_give_the_run_of_words_in_memory(histograms, monkeypatch, model):
     settings = Settings(model, n_topics=20)
     in_memory = train(histograms, settings)
-    monkeypatch.setattr(trials, "MOST_IN_MEMORY", 0)
+    monkeypatch.setattr("semilatent.workflows.model_inputs.MOST_IN_MEMORY", 0)
     on_disk = train(histograms, settings)
     assert on_disk.metrics == in_memory.metrics
     assert on_disk.metrics["accuracy"] > 0.9

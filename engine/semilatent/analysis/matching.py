@@ -7,7 +7,7 @@ together from item to item, once what the class explains is taken out.
 from itertools import combinations
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+import scipy
 
 from semilatent.analysis.ranking import less_stratum_means, shuffled_within
 
@@ -61,7 +61,8 @@ def _matches(
     threshold = max(float(np.quantile(by_chance, 0.95)), WEAKEST_MATCH)
     correlation = left.T @ right
     pairs = zip(
-        *linear_sum_assignment(np.where(correlation > threshold, -correlation, 0)), strict=True
+        *scipy.optimize.linear_sum_assignment(np.where(correlation > threshold, -correlation, 0)),
+        strict=True,
     )
     return [
         (float(correlation[a, b]), int(a), int(b))

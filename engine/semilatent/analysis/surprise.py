@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.covariance import ledoit_wolf
 
 from semilatent.analysis.ranking import known_mean, rows_by_value
 from semilatent.inference.corpus import row_blocks
@@ -53,6 +52,8 @@ class Expectations:
         deviations = np.nan_to_num((profile - means[classes]) / spreads[classes])[::step]
         correlation = np.eye(means.shape[1])
         if min(deviations.shape) > 1:
+            from sklearn.covariance import ledoit_wolf  # Reading a run must not wait for it.
+
             # Half of it stays diagonal, or the directions with the least data would decide.
             correlation = (correlation + ledoit_wolf(deviations, assume_centered=True)[0]) / 2
         return cls(n_attributes, means, spreads, np.linalg.inv(correlation).astype(np.float32))

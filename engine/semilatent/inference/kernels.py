@@ -11,8 +11,10 @@ No word-by-topic posterior is ever stored.
 """
 
 import math
+from collections.abc import Callable
+from functools import cache, wraps
+from typing import Any
 
-import numba
 import numpy as np
 from scipy import sparse
 
@@ -23,7 +25,17 @@ TINY = np.float32(1e-30)
 LOG_NEGLIGIBLE = np.float32(-25)
 LARGEST_STEP = np.float32(2)  # no factor of momentum goes beyond this, up or down
 
-compiled = numba.njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+
+def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    """numba loads at the first call, which reading a run never makes. These cannot nest."""
+
+    @cache
+    def built() -> Callable[..., Any]:
+        import numba
+
+        return numba.njit(nogil=True, cache=True, fastmath=True, error_model="numpy")(function)
+
+    return wraps(function)(lambda *arguments: built()(*arguments))
 
 
 @compiled

@@ -5,7 +5,7 @@ targets: (n_items, n_classes) of 0 and 1. A row of zeros is an unknown class, an
 """
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy
 from scipy.special import log_softmax
 
 
@@ -35,7 +35,7 @@ def fit_softmax(
         return penalty * (point @ point) / 2 - value, penalty * point - gradient
 
     options = {"maxiter": steps, "ftol": 1e-4}
-    found = minimize(
+    found = scipy.optimize.minimize(
         cost, start.ravel().astype(float), jac=True, method="L-BFGS-B", options=options
     )
     return found.x.reshape(start.shape).astype(np.float32)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from scipy import sparse
-from scipy.optimize import nnls
 
 from semilatent.inference.corpus import Matrix, densify, is_present
 from semilatent.inference.kernels import kernel
@@ -199,5 +199,5 @@ def _likeliest(chances: np.ndarray, counts: np.ndarray) -> np.ndarray:
 def _closest(products: np.ndarray) -> np.ndarray:
     """The mixture with the least squared error, which is what ranks the top words best."""
     root = np.linalg.cholesky(products).T
-    weights = nnls(root[:, :-1], root[:, -1])[0] + 1e-3  # no word is ever impossible
+    weights = scipy.optimize.nnls(root[:, :-1], root[:, -1])[0] + 1e-3  # no word is ever impossible
     return weights / weights.sum()

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy
 from scipy.special import expit, log_softmax, softmax
 
 TRUST_IN_PRIOR = 10.0  # the precision with which weights are held to their prior proportions
@@ -93,7 +93,7 @@ def _maximise(
     lower = np.concatenate([SMALLEST_WEIGHT * direction.ravel(), -free]) / unit
     upper = np.concatenate([np.where(allowed, np.inf, 0).ravel(), free])
     start = np.concatenate([direction.ravel(), 0 * base]) / unit
-    found = minimize(
+    found = scipy.optimize.minimize(
         cost,
         start,
         jac=True,

@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import linalg
-from sklearn.preprocessing import normalize
 
 from semilatent.inference.corpus import Source, row_blocks
 from semilatent.models.experts import KernelExperts
@@ -54,7 +53,7 @@ class ClassSpace:
         """
         weights = self.spread / (1 + 2 * self.spread)
         lengths = np.sqrt(np.einsum("ia,ia,a->i", places, places, weights))
-        directions = normalize(centres / np.sqrt(1 + self.spread)) * np.sqrt(weights)
+        directions = unit_rows(centres / np.sqrt(1 + self.spread)) * np.sqrt(weights)
         return places @ directions.T.astype(np.float32) / (lengths[:, None] + 1e-9)
 
     def familiarity(self, places: np.ndarray) -> np.ndarray:
@@ -105,6 +104,11 @@ def _class_means(table: np.ndarray, known: Supervision) -> np.ndarray:
     """(n_classes, n_columns), passing over NaN; 0 where there is nothing else."""
     members = np.nan_to_num(known.class_targets).T
     return members @ np.nan_to_num(table) / np.maximum(members @ ~np.isnan(table), 1)
+
+
+def unit_rows(table: np.ndarray) -> np.ndarray:
+    """Each at length 1, or else all zero."""
+    return table / np.maximum(np.linalg.norm(table, axis=1, keepdims=True), 1e-30)
 
 
 def _from_own_class(table: np.ndarray, known: Supervision) -> np.ndarray:

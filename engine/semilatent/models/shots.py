@@ -4,11 +4,10 @@ from typing import Any
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.preprocessing import normalize
 
 from semilatent.errors import SemilatentError
 from semilatent.inference.corpus import Matrix
-from semilatent.models.class_space import ClassSpace
+from semilatent.models.class_space import ClassSpace, unit_rows
 from semilatent.models.experts import KernelExperts
 
 FREEDOM = 0.035  # how far a batch may move a described centre, against the spread of centres
@@ -81,7 +80,7 @@ def batch_scores(
 
 def _closeness(places: np.ndarray, centres: np.ndarray) -> np.ndarray:
     """(n_items, n_centres) log likelihoods but for a constant, with centres of one length."""
-    return places @ normalize(centres).T * np.linalg.norm(centres, axis=1).mean()
+    return places @ unit_rows(centres).T * np.linalg.norm(centres, axis=1).mean()
 
 
 def _evidence(space: ClassSpace, chances: np.ndarray, prototypes: np.ndarray) -> np.ndarray:
@@ -127,8 +126,8 @@ def fits(
 
 def example_scores(items: np.ndarray, examples: np.ndarray, classes: np.ndarray) -> np.ndarray:
     """(n_items, n_classes) each item's cosine with the mean direction of each class's examples."""
-    sums = (classes == np.arange(classes.max() + 1)[:, None]) @ normalize(examples)
-    return normalize(items) @ normalize(sums).T
+    sums = (classes == np.arange(classes.max() + 1)[:, None]) @ unit_rows(examples)
+    return unit_rows(items) @ unit_rows(sums).T
 
 
 def few_shot_features(
@@ -140,4 +139,4 @@ def few_shot_features(
     """
     places = space.places(experts, counts) * np.sqrt(space.spread / (1 + 2 * space.spread))
     plain_say = EVEN_AT / max(len(space.centres), 1)
-    return np.hstack([normalize(places), plain_say * normalize(experts.deviations(counts))])
+    return np.hstack([unit_rows(places), plain_say * unit_rows(experts.deviations(counts))])

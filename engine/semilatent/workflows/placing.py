@@ -18,9 +18,9 @@ from semilatent.models.shots import few_shot_features
 from semilatent.parallel import ordered_map
 from semilatent.progress import Progress, silent
 from semilatent.storage.run import Run
+from semilatent.workflows.model_inputs import collection_inputs
 from semilatent.workflows.predicting import predict
 from semilatent.workflows.run_context import cached
-from semilatent.workflows.trials import collection_inputs
 from semilatent.workflows.uploads import discard_upload, store_upload
 
 

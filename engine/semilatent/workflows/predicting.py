@@ -12,7 +12,7 @@ from semilatent.models.fitted import Reading
 from semilatent.progress import Progress, silent
 from semilatent.storage.run import Run
 from semilatent.workflows.encoding import EncodedItem, encode_source
-from semilatent.workflows.trials import model_inputs
+from semilatent.workflows.model_inputs import model_inputs
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """Fitting a model on some of a collection's rows, and measuring it on others."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import chain
 
@@ -9,7 +8,6 @@ import pandas as pd
 
 from semilatent.analysis.findings import Outcome
 from semilatent.checkpoints import Checkpoints
-from semilatent.cluster import is_on_cluster
 from semilatent.errors import SemilatentError
 from semilatent.experiments.metrics import (
     Metrics,
@@ -18,38 +16,21 @@ from semilatent.experiments.metrics import (
     text_metrics,
     zero_shot_accuracy,
 )
-from semilatent.inference.corpus import Matrix, Source, best_layout, is_present
+from semilatent.inference.corpus import Source, is_present
 from semilatent.models.dac_mmst import DACmmst
 from semilatent.models.estimator import Start, TopicEstimator
 from semilatent.models.fitted import MOST_WITH_WORDS, FittedJointly, Reading
 from semilatent.models.labels import Supervision
 from semilatent.models.m2latm import M2LATM
-from semilatent.models.modalities import TEXT, VECTORS, in_memory, rows_of
+from semilatent.models.modalities import TEXT, in_memory, rows_of
 from semilatent.progress import Progress
 from semilatent.storage.collection import Collection
 from semilatent.storage.run import Settings
+from semilatent.workflows.model_inputs import collection_inputs
 from semilatent.workflows.ontology import chosen_attributes, chosen_modalities
 
 ESTIMATORS = {"m2latm": M2LATM, "dac-mmst": DACmmst}
-MOST_IN_MEMORY = 10_000  # items; the words of more are read from their shards as they are needed
 MOST_ANNOTATED = 10_000  # held-out items on which a large collection's text is scored
-
-
-def model_inputs(
-    counts: Mapping[str, Matrix], vectors: Mapping[str, np.ndarray]
-) -> dict[str, Matrix]:
-    """An estimator's X."""
-    words = {name: best_layout(matrix) for name, matrix in counts.items()}
-    return words | {name + VECTORS: table for name, table in vectors.items() if table.shape[1]}
-
-
-def collection_inputs(collection: Collection, modalities: list[str]) -> dict[str, Source]:
-    """The X of all its items. Words stay on disk if they are many, or for a cluster."""
-    with_vectors = [name for name in modalities if collection.modality(name).n_dimensions]
-    vectors = model_inputs({}, {name: collection.vectors(name) for name in with_vectors})
-    if len(collection.items) > MOST_IN_MEMORY or is_on_cluster():
-        return {name: collection.stored(name) for name in modalities} | vectors
-    return {name: best_layout(collection.counts(name)) for name in modalities} | vectors
 
 
 @dataclass(frozen=True)
