@@ -7,7 +7,6 @@ import pandas as pd
 
 from semilatent.analysis.worth import information, reliability
 from semilatent.errors import SemilatentError
-from semilatent.models.inputs import check_labels
 from semilatent.parallel import serial_blas
 from semilatent.storage.collection import Collection, Labels
 from semilatent.storage.names import fold
@@ -72,6 +71,8 @@ def attribute_table(
     Columns: present, absent, unknown (counts); information (bits about the class); reliability
     (2 × held-out AUC − 1); worth (their product); default (whether `train` takes it unasked).
     """
+    from semilatent.models.inputs import check_labels  # It loads scikit-learn.
+
     labels = collection.labels()
     rows = np.flatnonzero(collection.items["split"] == "train")
     values, table = labels.attributes[rows], support_table(collection, labels)
