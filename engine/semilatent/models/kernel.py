@@ -96,7 +96,11 @@ class Kernel:
 
         def fill(rows: slice) -> None:
             block = counts[rows]
-            cosines = densify(_directions(block, self.centre, self.scales) @ self.landmarks.T)
+            directions = densify(_directions(block, self.centre, self.scales))
+            if isinstance(self.landmarks, np.ndarray):
+                cosines = directions @ self.landmarks.T
+            else:  # A product of two sparse tables takes three times as long.
+                cosines = np.ascontiguousarray((self.landmarks @ directions.T).T)
             result[rows] = self._similarities(cosines, is_present(block))
 
         run_all(fill, row_blocks(counts.shape[0], 400))
