@@ -1,12 +1,13 @@
 """Tables as CSV, xlsx or Parquet files, in which no cell runs as a formula."""
 
-import csv
 import io
+import re
 from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from semilatent.errors import SemilatentError
@@ -47,14 +48,26 @@ def _cells(column: pd.Series, escape: Callable[[str], str]) -> list[Any]:
     return list(map(texts.get, cells))
 
 
+def _csv_cell(cell: str) -> str:
+    cell = escape_formula(cell)
+    return '"' + cell.replace('"', '""') + '"' if re.search(r'[",\r\n]', cell) else cell
+
+
 def _csv(table: pd.DataFrame) -> bytes:
-    text = io.StringIO(newline="")
-    writer = csv.writer(text)
-    writer.writerow(map(escape_formula, table.columns))
-    writer.writerows(
-        zip(*(_cells(cells, escape_formula) for _, cells in table.items()), strict=True)
+    """Arrow spells numbers faster than Python does, but its own writer would quote all text."""
+    columns = [
+        pa.array(cells).cast(pa.string())
+        if cells.dtype.kind in "iuf"
+        else pa.array(_cells(cells.astype(object), _csv_cell), pa.string())
+        for _, cells in table.items()
+    ]
+    rows = pc.binary_join_element_wise(
+        *(column.cast(pa.large_string()) for column in columns),
+        pa.scalar(",", pa.large_string()),
+        null_handling="replace",
     )
-    return text.getvalue().encode()
+    lines = [",".join(map(_csv_cell, table.columns)), *rows.to_pylist()]
+    return "".join((line or '""') + "\r\n" for line in lines).encode()
 
 
 def _parquet(table: pd.DataFrame) -> bytes:
