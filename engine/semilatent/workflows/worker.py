@@ -1,5 +1,6 @@
 """The processes that run a workspace's jobs. They stay alive, since starting one costs seconds."""
 
+import gc
 import json
 import logging
 import os
@@ -130,6 +131,7 @@ def _exit_with_parent() -> None:
 
 
 def _main(workspace: str, lane: str, named: str) -> None:
+    gc.set_threshold(10_000)  # As in the commands: libraries load, and numba compiles, sooner.
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     if hasattr(os, "nice"):
         os.nice(_NICENESS[lane])
