@@ -117,3 +117,9 @@ def test_help_loads_nothing_heavy():
     done = subprocess.run(arguments, capture_output=True, text=True, check=True)
     assert "surprises" in done.stdout
     assert "numpy" not in done.stderr
+
+
+def test_reading_a_run_loads_nothing_that_only_training_needs():
+    code = "import sys; from semilatent.workflows import exporting, listings; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"sklearn", "numba", "scipy.stats", "scipy.optimize", "cv2", "av"} & set(loaded)

@@ -12,8 +12,8 @@ from semilatent.figures.style import ACCENT, KINDS, modality_look
 from semilatent.storage.collection import Collection
 from semilatent.storage.run import Run
 from semilatent.workflows.browsing import Catalogue, strongest_topics
+from semilatent.workflows.item_facts import span_of_item
 from semilatent.workflows.reviewed import reviewed
-from semilatent.workflows.word_media import span_of_item
 from semilatent.workflows.word_places import Trace, peak, text_marks, traces
 from semilatent_dashboard.components.blocks import (
     Block,

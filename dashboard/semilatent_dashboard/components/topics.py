@@ -9,8 +9,9 @@ from semilatent.figures.style import KINDS, modality_look
 from semilatent.storage.collection import Collection
 from semilatent.storage.run import Run
 from semilatent.workflows.browsing import best_examples
+from semilatent.workflows.item_facts import has_media_words
 from semilatent.workflows.reviewed import Reviewed, reviewed
-from semilatent.workflows.word_media import N_EXAMPLES, N_WORDS, has_media_words
+from semilatent.workflows.word_media import N_EXAMPLES, N_WORDS
 from semilatent.workflows.word_places import clearest_first, word_weights
 from semilatent_dashboard.components.blocks import Action, Block, badge, bar, bars, box, text
 from semilatent_dashboard.components.controls import MAYBE, NO, YES

@@ -8,6 +8,7 @@ from semilatent.analysis.topics import Topic
 from semilatent.figures.style import KINDS
 from semilatent.storage.run import Run
 from semilatent.workflows.carrying import topic_names
+from semilatent.workflows.item_facts import has_media_words
 from semilatent.workflows.sides import (
     NON_VISUAL,
     VISUAL,
@@ -17,7 +18,6 @@ from semilatent.workflows.sides import (
     topics_in,
     visual_rate,
 )
-from semilatent.workflows.word_media import has_media_words
 from semilatent_dashboard.components import frame
 from semilatent_dashboard.components.blocks import (
     Block,
