@@ -69,6 +69,11 @@ def scale_rows(counts: Matrix, factors: np.ndarray) -> Matrix:
     return scaled if isinstance(scaled, np.ndarray) else sparse.csr_array(scaled)
 
 
+def unit_rows(table: np.ndarray) -> np.ndarray:
+    """Each at length 1, or else all zero."""
+    return table / np.maximum(np.linalg.norm(table, axis=1, keepdims=True), 1e-30)
+
+
 def root_shares(counts: Matrix) -> Matrix:
     """Square roots of each row's proportions: unit vectors, or zero for a missing modality."""
     shares = scale_rows(counts, 1 / np.maximum(row_totals(counts), 1e-30))

@@ -14,11 +14,6 @@ def default_free_topics(n_items: int, n_classes: int) -> int:
     return int(np.clip(round(max(n_items / 10, min(4 * n_classes, n_items / 5))), 12, 100))
 
 
-def follows_labels(alpha: np.ndarray) -> np.ndarray:
-    """(n_topics,) whether each topic's α differs from item to item."""
-    return (alpha != alpha[:1]).any(axis=0)
-
-
 @dataclass(frozen=True)
 class TopicLayout:
     """One modality's topics in order: user-defined, class-conditional, free."""

@@ -13,10 +13,9 @@ from functools import reduce
 import numpy as np
 from scipy import sparse
 
-from semilatent.inference.corpus import Corpus, root_shares, row_blocks
+from semilatent.inference.corpus import Corpus, root_shares, row_blocks, unit_rows
 from semilatent.inference.em import normalise_topics, word_frequencies
 from semilatent.inference.estep import cold_start
-from semilatent.inference.priors import follows_labels
 from semilatent.parallel import ordered_map, run_all
 
 AXES, SHARPNESS = 4.5, 0.55  # each times the root of the number of topics
@@ -34,7 +33,7 @@ def informed_start(
     """(n_words, n_topics) topics, and the (n_items, n_topics) counts that go with them."""
     n_items, n_topics = alpha.shape
     scores, loadings = _principal_axes(corpus, min(n_topics, int(AXES * n_topics**0.5)), rng)
-    is_free = ~follows_labels(alpha)
+    is_free = (alpha == alpha[:1]).all(axis=0)
     centres = np.empty((n_topics, scores.shape[1]), np.float32)
     centres[~is_free], unexplained = _label_centres(alpha[:, ~is_free], scores)
     centres[is_free] = _cluster_centres(loadings @ unexplained, is_free.sum(), rng)
@@ -76,15 +75,15 @@ def _label_centres(labels: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, 
     gram, along = labels.T @ labels, labels.T @ scores
     gram[np.diag_indices_from(gram)] += RIDGE * np.trace(gram) / max(len(gram), 1)
     slopes = np.linalg.solve(gram, along)
-    return _unit(slopes), np.eye(scores.shape[1], dtype=np.float32) - along.T @ slopes
+    return unit_rows(slopes), np.eye(scores.shape[1], dtype=np.float32) - along.T @ slopes
 
 
 def _cluster_centres(loadings: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
     """(count, n_axes) spherical k-means, from the strong words that are furthest apart."""
     lengths = np.linalg.norm(loadings, axis=1)
     strongest = np.argsort(-lengths)[: max(CLUSTERED_WORDS, 4 * count)]
-    words, strengths = _unit(loadings[strongest]), lengths[strongest]
-    centres = _unit(rng.random((count, words.shape[1]), np.float32) - np.float32(0.5))
+    words, strengths = unit_rows(loadings[strongest]), lengths[strongest]
+    centres = unit_rows(rng.random((count, words.shape[1]), np.float32) - np.float32(0.5))
     apart = strengths.copy()
     for centre in centres:
         if apart[chosen := apart.argmax()] <= 1e-4 * strengths[0]:
@@ -94,7 +93,7 @@ def _cluster_centres(loadings: np.ndarray, count: int, rng: np.random.Generator)
     for _ in range(np.clip(CLUSTER_WORK // count, *CLUSTER_STEPS) if count else 0):
         nearest, columns = (words @ centres.T).argmax(axis=1), np.arange(len(words) + 1)
         members = sparse.csc_array((strengths, nearest, columns), (count, len(words)))
-        centres = _unit(members @ words + 1e-6 * strengths[0] * centres)
+        centres = unit_rows(members @ words + 1e-6 * strengths[0] * centres)
     return centres
 
 
@@ -112,10 +111,6 @@ def _memberships(loadings: np.ndarray, centres: np.ndarray) -> np.ndarray:
 
     run_all(share_out, row_blocks(len(loadings), CELLS_AT_ONCE // len(centres)))
     return memberships
-
-
-def _unit(rows: np.ndarray) -> np.ndarray:
-    return rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-20)
 
 
 def _softened(change: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import linalg
 
-from semilatent.inference.corpus import Source, row_blocks
+from semilatent.inference.corpus import Source, row_blocks, unit_rows
 from semilatent.models.experts import KernelExperts
 from semilatent.models.labels import Supervision
 from semilatent.models.modalities import in_memory, rows_of
@@ -104,11 +104,6 @@ def _class_means(table: np.ndarray, known: Supervision) -> np.ndarray:
     """(n_classes, n_columns), passing over NaN; 0 where there is nothing else."""
     members = np.nan_to_num(known.class_targets).T
     return members @ np.nan_to_num(table) / np.maximum(members @ ~np.isnan(table), 1)
-
-
-def unit_rows(table: np.ndarray) -> np.ndarray:
-    """Each at length 1, or else all zero."""
-    return table / np.maximum(np.linalg.norm(table, axis=1, keepdims=True), 1e-30)
 
 
 def _from_own_class(table: np.ndarray, known: Supervision) -> np.ndarray:

@@ -22,6 +22,7 @@ from semilatent.inference.corpus import (
 from semilatent.parallel import run_all
 
 MOST_LANDMARKS = 2500
+WIDEST_DENSE = 20_000  # words; up to it, a product of two sparse tables is the slower way
 SHARPNESS = 0.7  # the kernel falls to exp(−SHARPNESS) at the mean squared distance
 
 
@@ -84,6 +85,13 @@ class Kernel:
         similarity -= (similarity @ (present / max(present.sum(), 1)))[:, None]
         return similarity * (self.scale * present) * has_words[:, None]
 
+    def _cosines(self, directions: Matrix) -> np.ndarray:
+        if isinstance(self.landmarks, np.ndarray):
+            return densify(directions) @ self.landmarks.T
+        if directions.shape[1] > WIDEST_DENSE:
+            return densify(directions @ self.landmarks.T)
+        return np.ascontiguousarray((self.landmarks @ densify(directions).T).T)
+
     def deviations(self, counts: Matrix) -> np.ndarray:
         """(n_items, n_words) each item's direction less the landmarks' mean; 0 if it is missing."""
         mean = self.landmarks.sum(axis=0) / np.float32(max((self.column_means > 0).sum(), 1))
@@ -96,11 +104,7 @@ class Kernel:
 
         def fill(rows: slice) -> None:
             block = counts[rows]
-            directions = densify(_directions(block, self.centre, self.scales))
-            if isinstance(self.landmarks, np.ndarray):
-                cosines = directions @ self.landmarks.T
-            else:  # A product of two sparse tables takes three times as long.
-                cosines = np.ascontiguousarray((self.landmarks @ directions.T).T)
+            cosines = self._cosines(_directions(block, self.centre, self.scales))
             result[rows] = self._similarities(cosines, is_present(block))
 
         run_all(fill, row_blocks(counts.shape[0], 400))

@@ -37,7 +37,7 @@ ALWAYS_USEFUL, ITEMS_ENOUGH = 30, 50  # passes; and items to a topic, with which
 COLLAPSED_SHIFT = 0.5
 # With labels, α grows until it is worth this share of an item's words more. At α = 1 a long item
 # hardly uses the topics of its labels, and they predict held-out words less well.
-PRIOR_SHARE = 0.04
+PRIOR_SHARE = 0.03
 # The sample holds this many cells of a dense matrix. Plain LDA, with no folds to refit, takes more.
 CELLS_WITH_LABELS, CELLS_WITHOUT = 6_000_000, 80_000_000
 CELLS_PER_ENTRY = 4  # what an entry of a sparse matrix costs

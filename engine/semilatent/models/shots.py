@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import softmax
 
 from semilatent.errors import SemilatentError
-from semilatent.inference.corpus import Matrix
-from semilatent.models.class_space import ClassSpace, unit_rows
+from semilatent.inference.corpus import Matrix, unit_rows
+from semilatent.models.class_space import ClassSpace
 from semilatent.models.experts import KernelExperts
 
 FREEDOM = 0.035  # how far a batch may move a described centre, against the spread of centres

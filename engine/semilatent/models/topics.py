@@ -6,14 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from semilatent.inference.corpus import Blocks, Corpus, Matrix, row_totals, scale_rows
-from semilatent.inference.em import TopicFit, fit_topics, random_topics, word_frequencies
+from semilatent.inference.em import TopicFit, fit_topics, random_topics
 from semilatent.inference.estep import e_step, open_counts
-from semilatent.inference.priors import follows_labels
 from semilatent.inference.sticks import FreeTopics, fit_with_sticks, full_prior
 from semilatent.parallel import ordered_map
 
 REFIT_PASSES = 6
-FADED = 0.85  # if wholly, a refit's topics drift from the model's, and the classifier suffers
 SPREAD_CHUNKS_FROM = 2_000_000  # cells
 WARM_ITERATIONS = 6  # for the items to catch up with topics that are already trained
 WARM_PASSES = 10
@@ -116,17 +114,16 @@ def held_out_shares(
 
     The shares found in training hold the item's labels, and the topics hold its words. Refitting
     from the full model forgets most of both in a few passes, and keeps each topic in its place.
-    Named topics start faded, or they would keep what the fold's labels taught them.
+    Forgetting more would let its topics drift from the model's, and the classifier would suffer.
     """
-    shares, faded = np.zeros_like(fit.item_counts), np.float32(FADED) * follows_labels(alpha)
+    shares = np.zeros_like(fit.item_counts)
 
     def fill(fold: int) -> None:
         inside = folds == fold
-        corpus = Corpus.of(counts[~inside], blocks)
         rest = fit_topics(
-            corpus,
+            Corpus.of(counts[~inside], blocks),
             alpha[~inside],
-            (1 - faded) * fit.word_topics + faded * word_frequencies(corpus),
+            fit.word_topics,
             eta=eta,
             max_passes=REFIT_PASSES,
             start=fit.item_counts[~inside],

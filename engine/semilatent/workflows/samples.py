@@ -1,7 +1,7 @@
 """Getting the samples ready on the first start. Every step is skipped once it has been done.
 
 A sample with a FIRST_LOOK table shows those few items within seconds, as a collection of their own.
-The whole sample owes nothing to it, and deletes it when it is ready.
+The whole sample owes nothing to it, and then deletes it, unless someone has worked in it.
 """
 
 from __future__ import annotations
@@ -72,7 +72,9 @@ def prepare_sample(source: Path, folder: Path, progress: Progress = silent) -> R
             train(collection, settings, progress)
     with replacing(folder / _READY) as temporary:
         temporary.write_text(str(source), encoding="utf-8")
-    _remove(_first_look(folder))
+    glance = _first_look(folder)
+    if not (is_sample(glance) and Collection(glance).labels().position > 1):  # 1 is its import
+        _remove(glance)
     return Run(runs_in(collection)[0])
 
 
