@@ -27,7 +27,7 @@ _LOOKS = {  # Methods that appear together differ in sign as well as in colour.
     n.CHANCE: (_GREY, "circle"),
     n.WORDS: (_GREY, "circle"),
     **dict.fromkeys([n.PUBLISHED, n.DAC_PUBLISHED, n.LATENT], (_GREEN, "diamond")),
-    **dict.fromkeys([n.DEFAULT, n.DAC_DEFAULT, n.TAUGHT, n.VOCABULARY], (ACCENT, "hexagon")),
+    **dict.fromkeys([n.DEFAULT, n.DAC_DEFAULT, n.TAUGHT, n.VOCABULARY], (ACCENT, "star")),
 }
 _HEIGHT = 330
 

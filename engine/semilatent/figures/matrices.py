@@ -24,7 +24,9 @@ def confusion_figure(classes: Sequence[str], counts: Sequence[Sequence[int]]) ->
         figure.update_traces(text=np.where(table > 0, table.astype(str), "").tolist())
         figure.update_traces(texttemplate="%{text}", textfont={"size": 13})
         figure.update_traces(colorscale=[[0, tinted(ACCENT, 0.05)], [1, tinted(ACCENT, 0.6)]])
-    return figure.update_traces(showscale=False).update_layout(height=400)
+    return figure.update_traces(showscale=False).update_layout(
+        height=max(400, 170 + 12 * min(len(classes), _MOST_TICKS))
+    )
 
 
 def similarity_figure(

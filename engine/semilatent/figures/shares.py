@@ -6,6 +6,12 @@ import plotly.graph_objects as go
 from semilatent.figures.style import literal, modality_look
 
 
+def _ink(colour: str) -> str:
+    """Black or white, whichever has more contrast with the colour."""
+    red, green, blue = ((byte / 255) ** 2.2 for byte in bytes.fromhex(colour[1:]))
+    return "black" if 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.179 else "white"
+
+
 def shares_figure(table: pd.DataFrame) -> go.Figure:
     """Stacked bars, from a table of attributes by modalities whose rows sum to 1."""
     rows, bars = list(range(len(table))), []
@@ -21,7 +27,7 @@ def shares_figure(table: pd.DataFrame) -> go.Figure:
                 marker={"color": look.colour},
                 text=[f"{name} {share:.0%}" if share >= 0.1 else "" for share in shares],
                 textposition="inside",
-                textfont={"color": "white"},
+                textfont={"color": _ink(look.colour)},
                 hovertemplate="%{x:.0%}",
             )
         )

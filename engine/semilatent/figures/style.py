@@ -32,7 +32,7 @@ KINDS = {
     ),
     "class": Look(
         "Class topics",
-        "#c58a0a",
+        "#b87f06",
         "category",
         "What marks a class, beyond your attributes. The paper: class-conditional (CC) topics.",
         "■",
