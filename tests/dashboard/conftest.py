@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import pytest
@@ -34,9 +35,9 @@ def home(browser, first_start):
         page = without_charts(open_tab(browser))
         page.goto(f"{address}topics")
         expect(page.locator(".job").first).to_contain_text("Preparing the sample social-events")
-        page.locator(".job").first.wait_for(state="detached", timeout=900_000)
+        expect(page).to_have_url(re.compile("run=run-002"), timeout=600_000)
+        page.locator(".job").first.wait_for(state="detached", timeout=600_000)
         expect(page.locator(".topic").first).to_be_visible()
-        assert "run=run-002" in page.url
         page.close()
         (folder / "ready").touch()
     return folder

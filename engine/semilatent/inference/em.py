@@ -67,6 +67,7 @@ def fit_topics(
     max_passes: int,
     tolerance: float = 0.0,
     momentum: float = MOMENTUM,
+    streak: int = 0,
     start: np.ndarray | None = None,
     steer: Callable[[np.ndarray], np.ndarray] | None = None,
     on_pass: Callable[[int], None] = lambda done: None,
@@ -76,13 +77,13 @@ def fit_topics(
 
     A tolerance of 0 makes every pass, and never looks at the objective. With `momentum=0` this is
     plain EM, which never lowers it. `steer` is given the items' topic counts before each pass, and
-    returns the E-step's offset.
+    returns the E-step's offset. Momentum builds up as if `streak` passes had been made already.
     """
     item_counts = cold_start(corpus.lengths, alpha) if start is None else start
     ahead_items, ahead_words = item_counts, word_topics
     n_tokens = max(float(corpus.lengths.sum()), 1.0)
     objective: list[float] = []
-    streak = done = 0
+    done = 0
     is_watched = tolerance > 0 and max_passes > 3 * CHECK_EVERY  # or it could never stop early
     for done in range(1, max_passes + 1):
         check = done % CHECK_EVERY == 0 and done < max_passes and is_watched

@@ -12,6 +12,7 @@ from semilatent.inference.sticks import FreeTopics, fit_with_sticks, full_prior
 from semilatent.parallel import ordered_map
 
 REFIT_PASSES = 6
+REFIT_STREAK = 10  # the first pass takes the fold away, and momentum carries that on
 SPREAD_CHUNKS_FROM = 2_000_000  # cells
 WARM_ITERATIONS = 6  # for the items to catch up with topics that are already trained
 WARM_PASSES = 10
@@ -126,6 +127,7 @@ def held_out_shares(
             fit.word_topics,
             eta=eta,
             max_passes=REFIT_PASSES,
+            streak=REFIT_STREAK,
             start=fit.item_counts[~inside],
         )
         shares[inside] = open_shares(counts[inside], rest.word_topics, prior)

@@ -19,6 +19,7 @@ from semilatent.workflows.run_context import Present, embedding, is_training
 CLASSES, ATTRIBUTES, UNLABELLED = QUEUES = ("classes", "attributes", "unlabelled")
 SURPRISES = "surprises"  # as a queue's name, for skips
 CLASS_FROM, VALUE_FROM = 0.25, 0.5  # the scores above which an entry is worth a look
+OWN_TOPIC_SAY = 2  # a class's own topic is plainer evidence than a discovered one that follows it
 
 
 @dataclass(frozen=True)
@@ -183,5 +184,7 @@ def _class_topic(run: Run, entry: Suggestion) -> Topic | None:
     merits = [weights]
     if entry.suggested in numbers:
         pair = numbers[entry.suggested], numbers.get(entry.given)
-        merits.insert(0, telling_topics(found.expectations, weights, *pair))
+        is_own = np.array([topic.kind == "class" for topic in run.topics])
+        telling = telling_topics(found.expectations, weights, *pair)
+        merits.insert(0, np.where(is_own, OWN_TOPIC_SAY, 1) * telling)
     return next((run.topics[best] for one in merits for best in largest(one * shows, 1)), None)
