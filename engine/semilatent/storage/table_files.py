@@ -1,14 +1,13 @@
 """Tables as CSV, xlsx or Parquet files, in which no cell runs as a formula."""
 
 import io
-import re
 from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
+from pyarrow import csv
 
 from semilatent.errors import SemilatentError
 from semilatent.storage.names import escape_formula, unescape_formula
@@ -48,26 +47,16 @@ def _cells(column: pd.Series, escape: Callable[[str], str]) -> list[Any]:
     return list(map(texts.get, cells))
 
 
-def _csv_cell(cell: str) -> str:
-    cell = escape_formula(cell)
-    return '"' + cell.replace('"', '""') + '"' if re.search(r'[",\r\n]', cell) else cell
-
-
 def _csv(table: pd.DataFrame) -> bytes:
-    """Arrow spells numbers faster than Python does, but its own writer would quote all text."""
     columns = [
-        pa.array(cells).cast(pa.string())
+        pa.array(cells)
         if cells.dtype.kind in "iuf"
-        else pa.array(_cells(cells.astype(object), _csv_cell), pa.string())
+        else pa.array(_cells(cells.astype(object), escape_formula), pa.large_string())
         for _, cells in table.items()
     ]
-    rows = pc.binary_join_element_wise(
-        *(column.cast(pa.large_string()) for column in columns),
-        pa.scalar(",", pa.large_string()),
-        null_handling="replace",
-    )
-    lines = [",".join(map(_csv_cell, table.columns)), *rows.to_pylist()]
-    return "".join((line or '""') + "\r\n" for line in lines).encode()
+    written = io.BytesIO()
+    csv.write_csv(pa.table(columns, list(map(escape_formula, table.columns))), written)
+    return written.getvalue()
 
 
 def _parquet(table: pd.DataFrame) -> bytes:
