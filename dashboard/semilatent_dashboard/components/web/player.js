@@ -3,6 +3,7 @@
 const MARK_REACH = 0.55; // Seconds for which marks stay in view.
 const LIGHT_REACH = 1;
 const LEAD_IN = 1.5; // Seconds that play before the moment in question.
+const REPAINTS = [300, 2000]; // Milliseconds after the first seek.
 const SVG = "http://www.w3.org/2000/svg";
 
 BLOCKS.player = (block) => {
@@ -82,6 +83,9 @@ function transport({ start, end, at, autoplay, traces }, media, stage, paint) {
   media.onplay = follow;
   media.onpause = media.onseeking = media.ontimeupdate = () => media.isConnected && update();
   media.onvolumechange = () => (volume.firstChild.textContent = media.muted ? "volume_off" : "volume_up");
+  // A busy Chromium can go on showing the first frame after an early seek, until it seeks anew.
+  const repaint = () => media.isConnected && media.paused && (media.currentTime += 1e-4);
+  media.addEventListener("seeked", () => REPAINTS.forEach((wait) => setTimeout(repaint, wait)), { once: true });
   media.onloadedmetadata = () => {
     seek(autoplay && at != null ? at - LEAD_IN : (at ?? start));
     if (!autoplay) return;
