@@ -25,6 +25,7 @@ class TopicFit:
     item_counts: np.ndarray  # (n_items, n_topics) γ − α, under the prior that was given
     objective: list[float]  # per word: the bound plus η Σ log β, at every check
     n_passes: int
+    topics_ahead: np.ndarray  # where momentum would take β next: after few passes, the better
 
 
 def normalise_topics(word_counts: np.ndarray, eta: float, blocks: Blocks = WHOLE) -> np.ndarray:
@@ -110,6 +111,6 @@ def fit_topics(
         ahead_words = normalise_topics(ahead_words, 0, corpus.blocks)
         item_counts, word_topics = step.item_counts, improved
         on_pass(done)
-        if is_done(done, word_topics) or (abs(gain) < tolerance and done > 2 * CHECK_EVERY):
+        if is_done(done, ahead_words) or (abs(gain) < tolerance and done > 2 * CHECK_EVERY):
             break
-    return TopicFit(word_topics, step.word_counts, item_counts, objective, done)
+    return TopicFit(word_topics, step.word_counts, item_counts, objective, done, ahead_words)

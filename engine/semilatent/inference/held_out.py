@@ -10,11 +10,11 @@ import numpy as np
 from semilatent.inference.corpus import Corpus
 from semilatent.inference.em import fit_topics, word_frequencies
 from semilatent.inference.estep import e_step, log_likelihood
-from semilatent.inference.start import informed_start
+from semilatent.inference.start import HEAD_START, informed_start
 
 HELD_OUT = 0.15
 MOST_SEARCHED = 10_000
-JUDGED_PASSES = (4, 6, 9, 14, 20, 30, 45, 70, 100, 150)
+JUDGED_PASSES = (3, 5, 7, 10, 14, 20, 30, 45, 70, 100, 150)
 PATIENCE = 2  # of those, after the best
 
 
@@ -63,6 +63,7 @@ def useful_passes(
         topics,
         eta=eta,
         max_passes=most,
+        streak=HEAD_START,
         start=items,
         on_pass=on_pass,
         is_done=is_past_best,

@@ -24,6 +24,7 @@ CLUSTERED_WORDS = 2000  # those that vary most; more, if a topic would have fewe
 CELLS_AT_ONCE = 100_000
 FLOOR = 0.01  # of each word, spread over all topics: EM never raises what is nil
 RIDGE = 0.05  # for labels that go together, against their mean variance
+HEAD_START = 4  # passes' worth of momentum with which plain LDA can leave this start
 FAINT_WORDS, FAINT_USE = 0.01, 0.03  # of free topics beside named ones
 
 

@@ -13,7 +13,7 @@ from semilatent.inference.corpus import Corpus, Matrix, Source, best_layout
 from semilatent.inference.em import TopicFit, fit_topics, random_topics
 from semilatent.inference.held_out import useful_passes
 from semilatent.inference.priors import TopicLayout
-from semilatent.inference.start import informed_start
+from semilatent.inference.start import HEAD_START, informed_start
 from semilatent.inference.sticks import full_prior
 from semilatent.inference.streaming import Piece, Stream
 from semilatent.models.labels import Supervision
@@ -182,10 +182,11 @@ def _fit(corpus: Corpus, lesson: Lesson, on_pass: OnPass) -> tuple[TopicFit, np.
         eta=recipe.eta,
         max_passes=passes,
         tolerance=recipe.tolerance,
+        streak=0 if known.any else HEAD_START,
         start=items,
         on_pass=on_pass,
     )
-    return fit, alpha, recipe.eta
+    return fit if known.any else replace(fit, word_topics=fit.topics_ahead), alpha, recipe.eta
 
 
 def _streamed(
