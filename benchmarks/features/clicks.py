@@ -131,6 +131,7 @@ def _jobs(page: Page, case: Case) -> Timings:
         _timed(page.locator(".st-key-retrain button").first.click, page.locator(".changes")),
     )
     yield "Train DAC_mmst", _train(page, "DAC_mmst", "run-003")
+    _idle(case)
     settle(page)
     sided = pages.timed_click(page, link(page, "Visual and"), ".sides")
     yield "Visual and non-visual topics", sided

@@ -1,6 +1,7 @@
 """The two sides of a DAC_mmst run: words that the media show, and words that only go with them."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -29,11 +30,15 @@ def _model(run: Run) -> FittedJointly:
     return run.model
 
 
-def _members(run: Run, class_name: str | None) -> np.ndarray:
-    """(n_items,) those labelled with the class, or all."""
-    if class_name is not None and class_name not in run.summary.classes:
+@lru_cache(maxsize=4)
+def _class_weights(run: Run, class_name: str | None) -> tuple[np.ndarray | bool, np.ndarray]:
+    """Which items are labelled with the class, and their mean weights. None is all items."""
+    if class_name is None:
+        return True, known_mean(run.findings.weights)
+    if class_name not in run.summary.classes:
         raise SemilatentError(f"{run.name} has no class {class_name!r}.")
-    return (run.items["class"] == class_name).to_numpy(bool) | (class_name is None)
+    members = (run.items["class"] == class_name).to_numpy(bool)
+    return members, known_mean(run.findings.weights[members])
 
 
 def topics_in(run: Run, kind: str, class_name: str | None = None) -> list[tuple[Topic, float]]:
@@ -41,8 +46,7 @@ def topics_in(run: Run, kind: str, class_name: str | None = None) -> list[tuple[
 
     A class has the topics that weigh more in it than in the whole collection.
     """
-    weights = run.findings.weights
-    inside, overall = known_mean(weights[_members(run, class_name)]), known_mean(weights)
+    inside, overall = (_class_weights(run, name)[1] for name in (class_name, None))
     is_own = np.array([topic.kind == kind for topic in run.topics])
     is_own &= (inside >= overall) | (class_name is None)
     return [(run.topics[n], float(inside[n])) for n in largest(inside * is_own, len(inside))]
@@ -50,7 +54,7 @@ def topics_in(run: Run, kind: str, class_name: str | None = None) -> list[tuple[
 
 def top_items_in(run: Run, topic: Topic, class_name: str | None, count: int) -> list[str]:
     """The paper's Eq. 13, within a class."""
-    rows = largest(run.weights(topic) * _members(run, class_name), count)
+    rows = largest(run.weights(topic) * _class_weights(run, class_name)[0], count)
     return run.items["id"].take(rows).tolist()
 
 
