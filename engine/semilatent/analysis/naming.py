@@ -4,12 +4,13 @@ import numpy as np
 
 from semilatent.analysis.ranking import known_mean
 from semilatent.analysis.topics import Topic, mean_share
-from semilatent.inference.corpus import is_present
+from semilatent.inference.corpus import is_present, unit_rows
 from semilatent.inference.priors import TopicLayout
 from semilatent.models.fitted import BOTH, FittedJointly, Reading
 from semilatent.models.modalities import TEXT
 
 LEAST_IN_USE = 0.002  # of the text, for a non-visual topic
+SAME_FROM = 0.999  # the cosine of non-visual topics that never parted
 
 
 def name_topics(
@@ -48,9 +49,10 @@ def name_joint_topics(model: FittedJointly, reading: Reading) -> list[Topic]:
     """DAC_mmst's topics that are in use, each kind numbered from its largest."""
     usage, n_visual = reading.shares[BOTH].mean(axis=0), model.layout.n_topics
     by_usage = np.argsort(-usage, kind="stable").tolist()
+    unseen = [row for row in by_usage if row >= n_visual and usage[row] > LEAST_IN_USE]
     kinds = {
         "visual": ([row for row in by_usage if row < n_visual], list(model.topics)),
-        "non-visual": ([r for r in by_usage if r >= n_visual and usage[r] > LEAST_IN_USE], [TEXT]),
+        "non-visual": (unseen and distinct_rows(model.topics[TEXT].word_topics, unseen), [TEXT]),
     }
     return [
         Topic(
@@ -64,3 +66,10 @@ def name_joint_topics(model: FittedJointly, reading: Reading) -> list[Topic]:
         for kind, (rows, modalities) in kinds.items()
         for number, row in enumerate(rows, 1)
     ]
+
+
+def distinct_rows(word_topics: np.ndarray, rows: list[int]) -> list[int]:
+    """Those of the topics that repeat no earlier one."""
+    words = unit_rows(word_topics.T[rows])
+    repeats = np.tril(words @ words.T >= SAME_FROM, -1).any(axis=1)
+    return [row for row, is_repeat in zip(rows, repeats, strict=True) if not is_repeat]
